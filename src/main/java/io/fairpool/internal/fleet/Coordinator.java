@@ -7,7 +7,6 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.fairpool.api.CloseReason;
 import io.fairpool.api.Credentials;
-import io.fairpool.api.CredentialsProvider;
 import io.fairpool.internal.fleet.Claims.Claim;
 import io.fairpool.internal.fleet.Planner.Plan;
 import io.fairpool.internal.fleet.Planner.Wish;
@@ -21,12 +20,12 @@ import io.fairpool.internal.runtime.DriverCall;
 import io.fairpool.internal.runtime.DriverCalls;
 import io.fairpool.internal.runtime.Pass;
 import io.fairpool.internal.runtime.Workers;
+import io.fairpool.internal.secrets.LoginCredentials;
 import io.fairpool.internal.settings.Settings;
 import io.fairpool.internal.settings.SettingsTable;
 import java.sql.SQLException;
 import java.sql.SQLTransientConnectionException;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -359,18 +358,16 @@ final class Coordinator {
     /** On a worker, because the provider or the driver may never return. */
     private void rejoin(Join attempt) {
         Settings current = settings.get();
-        Credentials credentials = current.get(SettingsTable.CREDENTIALS);
+        LoginCredentials credentials = current.loginCredentials();
         try {
-            CredentialsProvider provider = current.find(SettingsTable.CREDENTIALS_PROVIDER);
-            credentials = provider == null ? credentials : Objects.requireNonNull(provider.get());
-            join(credentials, current.nanosOrForever(SettingsTable.OPEN_TIMEOUT));
+            join(credentials.fetch(), current.nanosOrForever(SettingsTable.OPEN_TIMEOUT));
         } catch (Throwable e) {
             if (needsToJoin()) { // Otherwise another join has succeeded meanwhile.
                 boolean refused = e instanceof SQLException sql && ErrorClassifier.isRefusedLogin(sql);
                 pauseRejoining(
                         current.nanos(refused ? SettingsTable.LOGIN_BACKOFF : SettingsTable.CONNECT_BACKOFF),
                         refused ? LONGEST_LOGIN_PAUSE : LONGEST_REJOIN_PAUSE);
-                log.cannotRejoin(e, current.secrets().and(credentials));
+                log.cannotRejoin(e, credentials.secrets());
             }
         } finally {
             endJoining(attempt);

@@ -5,7 +5,6 @@ import io.fairpool.internal.runtime.Log;
 import io.fairpool.internal.secrets.Secrets;
 import io.fairpool.internal.settings.Settings;
 import io.fairpool.internal.settings.SettingsTable;
-import java.sql.SQLException;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 
@@ -112,16 +111,12 @@ final class FleetLog {
                 "{} lost its control connection to fleet {}. Open connections keep serving",
                 pool,
                 fleet,
-                redacted(cause, secrets));
+                secrets.presentable(cause));
     }
 
     void cannotRejoin(Throwable cause, Secrets secrets) {
         if (!failedToRejoin.getAndSet(true)) {
-            log.warn("{} cannot rejoin fleet {}, and keeps trying", pool, fleet, redacted(cause, secrets));
+            log.warn("{} cannot rejoin fleet {}, and keeps trying", pool, fleet, secrets.presentable(cause));
         }
-    }
-
-    private static SQLException redacted(Throwable cause, Secrets secrets) {
-        return secrets.redact(cause instanceof SQLException sql ? sql : new SQLException(cause.toString(), cause));
     }
 }

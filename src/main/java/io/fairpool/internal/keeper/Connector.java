@@ -255,7 +255,7 @@ final class Connector {
             return;
         }
         boolean refused = ErrorClassifier.isRefusedLogin(error);
-        backoff.failed(error, attempt.startedAt(), now, refused ? attempt.login.credentials : null);
+        backoff.failed(error, attempt.startedAt(), now, refused ? attempt.login.credentials.current() : null);
         failure = error;
         failing = true;
         everFailed = true;

@@ -69,6 +69,11 @@ public final class Keeper {
     private boolean limitedByPolicy;
     private @Nullable SQLException startFailure;
     private boolean tellingOwner;
+
+    /**
+     * {@link #ownerKnowsOfFailure} as read once in each pass. A worker may set that field in the middle of a pass,
+     * which would then publish a start that has failed and is still in progress, or fail callers with the queue open.
+     */
     private boolean callersKnowOfFailure;
 
     /** The borrower's side of the pool, as the keeper needs it. */
@@ -257,7 +262,7 @@ public final class Keeper {
         @Override
         public void receive(Login login, PhysicalConnection connection, Pass pass) {
             if (entry == null) {
-                Origin origin = new Origin(poolName, ++opened, pass.now, login.secrets, login.lifetime);
+                Origin origin = new Origin(poolName, ++opened, pass.now, login.credentials.secrets(), login.lifetime);
                 entry = new Entry(connection, origin, owner::lenderFor);
             }
             if (!added) {

@@ -1,11 +1,9 @@
 package io.fairpool.internal.keeper;
 
 import io.fairpool.api.Credentials;
-import io.fairpool.api.CredentialsProvider;
-import io.fairpool.internal.entry.Origin;
 import io.fairpool.internal.physical.PhysicalConnection;
 import io.fairpool.internal.runtime.Clock;
-import io.fairpool.internal.secrets.Secrets;
+import io.fairpool.internal.secrets.LoginCredentials;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
@@ -22,13 +20,11 @@ final class Login {
     private static final long LIFETIME_IF_EXPIRED = TimeUnit.SECONDS.toNanos(10);
 
     private final Opener opener;
-    private final KeeperSettings settings;
     private final long bound;
     private final @Nullable Credentials avoid;
 
     // Written by the worker, and published by the call's return.
-    Credentials credentials;
-    Secrets secrets;
+    final LoginCredentials credentials;
     long lifetime;
 
     @Nullable
@@ -42,27 +38,21 @@ final class Login {
      */
     Login(Opener opener, KeeperSettings settings, long bound, @Nullable Credentials avoid) {
         this.opener = opener;
-        this.settings = settings;
         this.bound = bound;
         this.avoid = avoid;
-        credentials = settings.credentials();
-        secrets = settings.secrets();
+        credentials = new LoginCredentials(settings.credentials(), settings.credentialsProvider(), settings.secrets());
     }
 
     void run() throws SQLException {
         try {
-            CredentialsProvider provider = settings.credentialsProvider();
-            if (provider != null) {
-                credentials = Objects.requireNonNull(provider.get(), "credentialsProvider returned null");
-                secrets = secrets.and(credentials);
-            }
-            if (avoid == null || !isSame(credentials, avoid)) {
-                connection = opener.open(credentials, bound);
+            Credentials fetched = credentials.fetch();
+            if (avoid == null || !isSame(fetched, avoid)) {
+                connection = opener.open(fetched, bound);
             }
             // Measured after the login, because the connection's age counts from there.
-            lifetime = credentials.expiresAt().map(Login::lifetimeUntil).orElse(Clock.FOREVER);
+            lifetime = fetched.expiresAt().map(Login::lifetimeUntil).orElse(Clock.FOREVER);
         } catch (Throwable thrown) {
-            throw Origin.presentable(thrown, secrets);
+            throw credentials.secrets().presentable(thrown);
         }
     }
 

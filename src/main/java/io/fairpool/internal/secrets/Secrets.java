@@ -83,6 +83,11 @@ public final class Secrets {
         return isEmpty() ? error : RedactedErrors.redact(error, this);
     }
 
+    /** Whatever a driver or a provider threw, as an {@code SQLException} that shows none of these secrets. */
+    public SQLException presentable(Throwable thrown) {
+        return redact(thrown instanceof SQLException sql ? sql : new SQLException(thrown.toString(), "08001", thrown));
+    }
+
     @Override
     public String toString() {
         return "Secrets[" + MASK + "]";

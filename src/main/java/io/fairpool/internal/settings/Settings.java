@@ -8,6 +8,7 @@ import static io.fairpool.internal.settings.SettingsTable.URL;
 
 import io.fairpool.api.Credentials;
 import io.fairpool.internal.runtime.Clock;
+import io.fairpool.internal.secrets.LoginCredentials;
 import io.fairpool.internal.secrets.Secrets;
 import java.time.Duration;
 import java.util.Collection;
@@ -93,6 +94,11 @@ public final class Settings {
             secrets = found;
         }
         return found;
+    }
+
+    /** The credentials for one new login, still to be fetched. */
+    public LoginCredentials loginCredentials() {
+        return new LoginCredentials(get(CREDENTIALS), find(SettingsTable.CREDENTIALS_PROVIDER), secrets());
     }
 
     /**

@@ -1,13 +1,11 @@
 package io.fairpool.internal.xa;
 
-import io.fairpool.api.Credentials;
-import io.fairpool.api.CredentialsProvider;
 import io.fairpool.internal.physical.ConnectionFactory;
 import io.fairpool.internal.physical.PhysicalConnection;
 import io.fairpool.internal.physical.XaBacked;
+import io.fairpool.internal.secrets.LoginCredentials;
 import io.fairpool.internal.settings.Settings;
 import io.fairpool.internal.settings.SettingsTable;
-import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -72,16 +70,12 @@ public final class Recovery implements XAResource {
 
     private XaBacked connect() throws XAException {
         Settings current = settings.get();
-        Credentials credentials = current.get(SettingsTable.CREDENTIALS);
+        LoginCredentials credentials = current.loginCredentials();
         try {
-            CredentialsProvider provider = current.find(SettingsTable.CREDENTIALS_PROVIDER);
-            credentials = provider != null ? provider.get() : credentials;
             return (XaBacked) new ConnectionFactory(current)
-                    .connect(credentials, current.nanosOrForever(SettingsTable.OPEN_TIMEOUT));
+                    .connect(credentials.fetch(), current.nanosOrForever(SettingsTable.OPEN_TIMEOUT));
         } catch (Exception e) {
-            SQLException error = e instanceof SQLException sql ? sql : new SQLException(e.toString(), "08001", e);
-            throw Branch.failure(
-                    XAException.XAER_RMFAIL, current.secrets().and(credentials).redact(error));
+            throw Branch.failure(XAException.XAER_RMFAIL, credentials.secrets().presentable(e));
         }
     }
 
