@@ -11,8 +11,7 @@ import io.fairpool.internal.runtime.Clock;
 import io.fairpool.internal.runtime.Pass;
 import io.fairpool.internal.runtime.Scheduler;
 import io.fairpool.internal.runtime.Workers;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Path;
+import io.fairpool.testing.ChildJvm;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.concurrent.Semaphore;
@@ -37,22 +36,8 @@ class StrainedJvmTest extends StubPoolFixture {
 
     @Test
     void thePoolRecoversInFullFromAFullHeap() throws Exception {
-        Process process = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-Xmx48m",
-                        "-XX:+UseSerialGC",
-                        "-XX:TieredStopAtLevel=1",
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        HeapShortage.class.getName())
-                .redirectErrorStream(true)
-                .start();
-        try {
-            String output = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
-            assertThat(output).contains("borrows failed: true, still lent: 0, lent afterwards: 10, peak: 10");
-        } finally {
-            process.destroyForcibly();
-        }
+        assertThat(new ChildJvm(HeapShortage.class, "-Xmx48m").run().output())
+                .contains("borrows failed: true, still lent: 0, lent afterwards: 10, peak: 10");
     }
 
     @Test

@@ -3,10 +3,9 @@ package io.fairpool;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.fairpool.testing.ChildJvm;
 import io.fairpool.testing.Rig;
 import io.fairpool.testing.StubDatabase;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Path;
 import java.sql.Connection;
 import java.time.Duration;
 import java.util.List;
@@ -17,7 +16,6 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.condition.EnabledForJreRange;
@@ -25,30 +23,18 @@ import org.junit.jupiter.api.condition.JRE;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Each test runs in a JVM of its own, where virtual threads have a single carrier: a pinned one stops them all. */
+/** Each test runs in a JVM of its own, where virtual threads have a single carrier: one that blocks it stops all. */
 @EnabledForJreRange(min = JRE.JAVA_21)
 class VirtualThreadTest {
     @ParameterizedTest
     @ValueSource(strings = {"crowd", "blockedConnect"})
-    void virtualThreadsAreServedWithoutPinningOrSpinning(String scenario) throws Exception {
-        Process jvm = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-XX:TieredStopAtLevel=1",
-                        "-Djdk.virtualThreadScheduler.parallelism=1",
-                        "-Djdk.virtualThreadScheduler.maxPoolSize=1",
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        VirtualThreadTest.class.getName(),
-                        scenario)
-                .redirectErrorStream(true)
-                .start();
-        try {
-            jvm.waitFor(50, TimeUnit.SECONDS);
-        } finally {
-            jvm.toHandle().destroyForcibly();
-        }
-        assertThat(new String(jvm.getInputStream().readAllBytes(), StandardCharsets.UTF_8))
-                .endsWith("done" + System.lineSeparator());
+    void virtualThreadsAreServedWithoutBlockingTheCarrierOrSpinning(String scenario) throws Exception {
+        var jvm = new ChildJvm(
+                VirtualThreadTest.class,
+                "-Djdk.virtualThreadScheduler.parallelism=1",
+                "-Djdk.virtualThreadScheduler.maxPoolSize=1");
+
+        assertThat(jvm.run(scenario).output()).endsWith("done" + System.lineSeparator());
     }
 
     public static void main(String[] args) throws Exception {
@@ -61,24 +47,24 @@ class VirtualThreadTest {
                 List<Connection> all = TestPools.borrow(pool, 10);
                 serve(10_000, pool, virtual, () -> TestPools.closeAll(all));
             } else {
-                // A class initializer pins on every JDK, as a monitor does before 24.
-                Rig connect = database.on("connect").run(call -> Class.forName(PinsItsThread.class.getName()));
+                // A class initializer blocks the carrier on every JDK, as a monitor does before 24.
+                Rig connect = database.on("connect").run(call -> Class.forName(BlocksItsCarrier.class.getName()));
                 pool.setBorrowHook(connection -> LockSupport.parkNanos(1_000));
                 serve(100, pool, virtual, () -> {
                     connect.awaitHits(1);
-                    UNPIN.countDown();
+                    UNBLOCK.countDown();
                 });
             }
         }
         System.out.println("done");
     }
 
-    private static final CountDownLatch UNPIN = new CountDownLatch(1);
+    private static final CountDownLatch UNBLOCK = new CountDownLatch(1);
 
-    private static final class PinsItsThread {
+    private static final class BlocksItsCarrier {
         static {
             try {
-                UNPIN.await();
+                UNBLOCK.await();
             } catch (InterruptedException e) {
                 throw new IllegalStateException(e);
             }

@@ -8,6 +8,7 @@ import static org.awaitility.Awaitility.await;
 import io.fairpool.PooledDataSource;
 import io.fairpool.testing.Borrower;
 import io.fairpool.testing.StubDatabase;
+import io.fairpool.testing.StubPools;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -19,7 +20,6 @@ import io.micrometer.core.instrument.distribution.DistributionStatisticConfig;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.sql.Connection;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -27,23 +27,17 @@ import org.junit.jupiter.api.Test;
 class PoolMetricsTest {
     private static final String PREFIX = "fairpool.connections.";
 
-    private final StubDatabase db = new StubDatabase();
+    private final StubPools pools = new StubPools();
+    private final StubDatabase db = pools.database;
     private final MeterRegistry registry = new SimpleMeterRegistry();
-    private final List<PooledDataSource> pools = new ArrayList<>();
 
     @AfterEach
     void closeAll() {
-        pools.forEach(PooledDataSource::close);
-        db.close();
+        pools.close();
     }
 
     private PooledDataSource pool(String name, int size) {
-        var pool = new PooledDataSource();
-        pools.add(pool);
-        pool.setUrl(db.url());
-        pool.setName(name);
-        pool.setMaxSize(size);
-        return pool;
+        return pools.add(name, size);
     }
 
     /** A gauge's value, or the count of anything else. */

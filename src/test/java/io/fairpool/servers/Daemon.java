@@ -16,8 +16,8 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 
 /** An installed server that runs in the foreground, on a loopback port, with its files in a temporary folder. */
-final class Daemon implements AutoCloseable {
-    static final String PASSWORD = "secret";
+public final class Daemon implements AutoCloseable {
+    public static final String PASSWORD = "secret";
 
     private final Process process;
     private final int port;
@@ -67,7 +67,7 @@ final class Daemon implements AutoCloseable {
     }
 
     /** It asks for {@link #PASSWORD}. Each setting is a line of its configuration. */
-    static Daemon pgBouncer(Path folder, int serverPort, String... settings) throws IOException {
+    public static Daemon pgBouncer(Path folder, int serverPort, String... settings) throws IOException {
         String program = Programs.require("pgbouncer").toString();
         int port = Programs.freePort();
         Files.writeString(folder.resolve("users"), "\"%s\" \"%s\"\n".formatted(Postgres.USER, PASSWORD));
@@ -89,7 +89,7 @@ final class Daemon implements AutoCloseable {
         return new Daemon(folder, port, command);
     }
 
-    static Daemon pgpool(Path folder, int serverPort, int clients) throws IOException {
+    public static Daemon pgpool(Path folder, int serverPort, int clients) throws IOException {
         String program = Programs.require("pgpool").toString();
         int port = Programs.freePort();
         Path noUsers = Files.createFile(folder.resolve("pcp.conf"));
@@ -115,7 +115,7 @@ final class Daemon implements AutoCloseable {
         return new Daemon(folder, port, List.of(program, "-n", "-f", settings.toString(), "-F", noUsers.toString()));
     }
 
-    int port() {
+    public int port() {
         return port;
     }
 

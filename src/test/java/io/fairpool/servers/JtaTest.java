@@ -15,13 +15,13 @@ import io.fairpool.api.CloseReason;
 import io.fairpool.api.PoolListener;
 import io.fairpool.api.PoolSnapshot;
 import io.fairpool.jta.JtaDataSource;
+import io.fairpool.testing.ChildJvm;
 import io.fairpool.testing.Postgres;
 import jakarta.transaction.RollbackException;
 import jakarta.transaction.Status;
 import jakarta.transaction.Synchronization;
 import jakarta.transaction.Transaction;
 import jakarta.transaction.TransactionManager;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
@@ -379,19 +379,9 @@ class JtaTest {
             throws Exception {
         Side committed = side(first);
         Side inDoubt = side(second);
-        Process jvm = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-XX:TieredStopAtLevel=1",
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        Crash.class.getName(),
-                        log.toString(),
-                        committed.url,
-                        inDoubt.url)
-                .redirectErrorStream(true)
-                .start();
-        String output = new String(jvm.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
-        assertThat(jvm.waitFor()).as(output).isEqualTo(7);
+        new ChildJvm(Crash.class)
+                .run(log.toString(), committed.url, inDoubt.url)
+                .expecting(7);
         assertThat(committed.notes()).containsExactly("1");
         assertThat(inDoubt.notes()).isEmpty();
         assertThat(inDoubt.prepared()).hasSize(1);

@@ -21,7 +21,6 @@ import javax.sql.DataSource;
 public final class Borrower {
     private final CompletableFuture<Connection> outcome = new CompletableFuture<>();
     private final Thread thread;
-    private volatile boolean interrupted;
 
     private Borrower(DataSource pool) {
         thread = new Thread(() -> borrow(pool), "borrower");
@@ -76,12 +75,6 @@ public final class Borrower {
         throw new AssertionError("The borrower got no SQLException: " + outcome, failure);
     }
 
-    /** Whether its interrupt flag was set when the call ended. */
-    public boolean endedInterrupted() {
-        await("the end of getConnection").until(this::isDone);
-        return interrupted;
-    }
-
     private boolean sleeps() {
         Thread.State state = thread.getState();
         return state == Thread.State.WAITING || state == Thread.State.TIMED_WAITING;
@@ -89,11 +82,8 @@ public final class Borrower {
 
     private void borrow(DataSource pool) {
         try {
-            Connection connection = pool.getConnection();
-            interrupted = Thread.currentThread().isInterrupted();
-            outcome.complete(connection);
+            outcome.complete(pool.getConnection());
         } catch (Throwable e) {
-            interrupted = Thread.currentThread().isInterrupted();
             outcome.completeExceptionally(e);
         }
     }

@@ -1,7 +1,7 @@
 package io.fairpool.internal.fleet;
 
+import static io.fairpool.TestPools.borrow;
 import static io.fairpool.internal.fleet.Fleets.ask;
-import static io.fairpool.internal.fleet.Fleets.borrow;
 import static io.fairpool.internal.fleet.Fleets.locks;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

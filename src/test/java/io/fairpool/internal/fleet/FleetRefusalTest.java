@@ -6,18 +6,13 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.fairpool.servers.Daemon;
 import io.fairpool.testing.Postgres;
-import io.fairpool.testing.Programs;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
-import java.util.ArrayList;
-import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -73,73 +68,30 @@ class FleetRefusalTest extends FleetFixture {
     @ParameterizedTest
     @ValueSource(strings = {"session", "transaction"})
     void pgBouncer(String mode, @TempDir Path folder) throws Exception {
-        int port = Programs.freePort();
-        Path users = Files.writeString(folder.resolve("users"), "\"postgres\" \"\"\n");
-        Path config = Files.writeString(folder.resolve("config"), """
-                [databases]
-                * = host=127.0.0.1 port=%d
-                [pgbouncer]
-                listen_addr = 127.0.0.1
-                listen_port = %d
-                unix_socket_dir =
-                auth_type = trust
-                auth_file = %s
-                ignore_startup_parameters = extra_float_digits
-                pool_mode = %s
-                """.formatted(database.port(), port, users, mode));
-        var command = new ArrayList<>(List.of(Programs.require("pgbouncer").toString(), config.toString()));
-        if (Programs.isRoot()) {
-            Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwxr-xr-x"));
-            command.addAll(1, List.of("-u", "nobody"));
-        }
-
-        assertRefusedThrough(command, port, "a proxy such as PgBouncer");
+        assertRefusedThrough(
+                Daemon.pgBouncer(folder, database.port(), "pool_mode = " + mode), "a proxy such as PgBouncer");
     }
 
     @Test
     void pgpool(@TempDir Path folder) throws Exception {
-        int port = Programs.freePort();
-        Path empty = Files.createFile(folder.resolve("empty"));
-        Path config = Files.writeString(folder.resolve("config"), """
-                backend_clustering_mode = 'streaming_replication'
-                sr_check_period = 0
-                backend_hostname0 = '127.0.0.1'
-                backend_port0 = %1$d
-                listen_addresses = '127.0.0.1'
-                port = %2$d
-                pcp_listen_addresses = ''
-                pool_passwd = ''
-                num_init_children = 4
-                socket_dir = '%3$s'
-                pcp_socket_dir = '%3$s'
-                logdir = '%3$s'
-                pid_file_name = '%3$s/pid'
-                """.formatted(database.port(), port, folder));
-        String program = Programs.require("pgpool").toString();
-
-        assertRefusedThrough(
-                List.of(program, "-n", "-f", config.toString(), "-F", empty.toString()), port, "Pgpool-II");
+        assertRefusedThrough(Daemon.pgpool(folder, database.port(), 4), "Pgpool-II");
     }
 
-    private void assertRefusedThrough(List<String> command, int port, String reason) throws IOException {
-        Process proxy = new ProcessBuilder(command)
-                .redirectErrorStream(true)
-                .redirectOutput(ProcessBuilder.Redirect.DISCARD)
-                .start();
+    private void assertRefusedThrough(Daemon proxy, String reason) {
+        String url = database.urlAt(proxy.port());
         try {
             await().ignoreExceptionsInstanceOf(SQLException.class).until(() -> {
-                try (Connection connection = DriverManager.getConnection(database.urlAt(port), Postgres.USER, "")) {
+                try (Connection connection = DriverManager.getConnection(url, Postgres.USER, Daemon.PASSWORD)) {
                     return connection.isValid(10);
                 }
             });
 
-            assertRefused(database.urlAt(port), reason);
+            assertRefused(url, reason, "password=" + Daemon.PASSWORD);
             assertThat(database.number("SELECT count(*) " + ControlConnection.FLEET_LOCKS))
                     .isZero();
         } finally {
             fleets.close(); // Pgpool-II waits for its clients.
-            proxy.destroy();
-            proxy.onExit().join();
+            proxy.close();
         }
     }
 

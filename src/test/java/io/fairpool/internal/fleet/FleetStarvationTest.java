@@ -1,12 +1,11 @@
 package io.fairpool.internal.fleet;
 
+import static io.fairpool.TestPools.borrow;
 import static io.fairpool.internal.fleet.Fleets.ask;
-import static io.fairpool.internal.fleet.Fleets.borrow;
 import static io.fairpool.internal.fleet.Fleets.locks;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.fairpool.PooledDataSource;
 import io.fairpool.api.AcquireTimeoutException;
 import io.fairpool.api.Credentials;
 import io.fairpool.testing.Borrower;
@@ -19,7 +18,6 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
@@ -30,27 +28,15 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 /** Calls that hang, connects that fail and callers who may not queue must starve no pool, nor break the cap. */
-class FleetStarvationTest {
-    private final Postgres.Database database = Postgres.newDatabase();
+class FleetStarvationTest extends FleetFixture {
     private final String role = "fleet_" + database.name();
-    private final Fleets fleets = new Fleets();
 
     /** Its {@code join} ignores interrupts, as a read from a socket does. */
     private final CompletableFuture<Void> hang = new CompletableFuture<>();
 
     @AfterEach
-    void closePools() {
+    void endTheHang() {
         hang.complete(null);
-        fleets.close();
-        database.close();
-    }
-
-    private PooledDataSource pool(String name, int budget, String... settings) {
-        return fleets.pool(name, database.url(), budget, settings);
-    }
-
-    private List<String> holders(int kind) {
-        return database.column("SELECT pid FROM " + locks(kind));
     }
 
     private void terminateControlConnections() {

@@ -1,8 +1,8 @@
 package io.fairpool.internal.fleet;
 
+import static io.fairpool.TestPools.borrow;
+import static io.fairpool.TestPools.closeAll;
 import static io.fairpool.internal.fleet.Fleets.ask;
-import static io.fairpool.internal.fleet.Fleets.borrow;
-import static io.fairpool.internal.fleet.Fleets.giveBack;
 import static io.fairpool.internal.fleet.Fleets.locks;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -29,10 +29,6 @@ import org.junit.jupiter.api.Test;
 /** How a fleet meets the pool's other features and faults, on a real server. */
 class FleetTest extends FleetFixture {
     private static final String PID = "SELECT pg_backend_pid()";
-
-    private List<String> holders(int kind) {
-        return database.column("SELECT pid FROM " + locks(kind));
-    }
 
     private List<String> wants() {
         return database.column("SELECT value >> 16 FROM " + locks(LockLayout.DEMAND));
@@ -222,7 +218,7 @@ class FleetTest extends FleetFixture {
         String role = "fleet_" + database.name();
         database.execute("CREATE USER " + role);
         var pool = pool("a", 5, "username=" + role);
-        giveBack(borrow(pool, 2));
+        closeAll(borrow(pool, 2));
         try (var logs = new Logs()) {
             database.execute("ALTER ROLE " + role + " CONNECTION LIMIT 2");
             terminateControlConnections();
@@ -285,7 +281,7 @@ class FleetTest extends FleetFixture {
                 var relay = new Relay(database.port())) {
             next.database().execute("CREATE DATABASE " + database.name());
             var pool = fleets.pool("a", database.urlAt(relay.port()), 3);
-            giveBack(borrow(pool, 2));
+            closeAll(borrow(pool, 2));
 
             relay.redirect(next.port());
             borrow(pool, 2).forEach(pool::evict);
@@ -330,7 +326,7 @@ class FleetTest extends FleetFixture {
     @Test
     void closingLeavesNoConnectionAndNoThread() throws SQLException {
         var pool = pool("closing", 3);
-        giveBack(borrow(pool, 3));
+        closeAll(borrow(pool, 3));
         assertThat(threadsOf("closing")).contains("closing fleet");
 
         pool.close();

@@ -47,20 +47,6 @@ final class Fleets implements AutoCloseable {
                 + (LockLayout.of("shop").base() + kind) + ") locks";
     }
 
-    static List<Connection> borrow(PooledDataSource pool, int count) throws SQLException {
-        var loans = new ArrayList<Connection>();
-        while (loans.size() < count) {
-            loans.add(pool.getConnection());
-        }
-        return loans;
-    }
-
-    static void giveBack(List<Connection> loans) throws SQLException {
-        for (Connection loan : loans) {
-            loan.close();
-        }
-    }
-
     static String ask(PooledDataSource pool, String sql) throws SQLException {
         try (Connection connection = pool.getConnection()) {
             return ask(connection, sql);

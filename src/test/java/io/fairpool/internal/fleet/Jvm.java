@@ -2,8 +2,8 @@ package io.fairpool.internal.fleet;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.fairpool.testing.ChildJvm;
 import java.io.BufferedReader;
-import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.io.Writer;
@@ -21,29 +21,21 @@ final class Jvm implements AutoCloseable {
     private final List<Pool> pools = new ArrayList<>();
 
     Jvm() {
-        this("");
+        this(worker());
     }
 
     /** A JVM in which that jar takes the place of this build's classes. */
     static Jvm running(Path jar) {
-        return new Jvm(jar.toAbsolutePath() + File.pathSeparator);
+        return new Jvm(worker().preferring(jar));
     }
 
-    private Jvm(String classPathPrefix) {
-        var command = List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:TieredStopAtLevel=1",
-                "-XX:+UseSerialGC",
-                "-Xmx128m",
-                "-Dfairpool.log=" + System.getProperty("fairpool.log", "OFF"),
-                FleetWorker.class.getName());
-        var builder = new ProcessBuilder(command).redirectErrorStream(true);
-        builder.environment().put("CLASSPATH", classPathPrefix + System.getProperty("java.class.path"));
-        try {
-            process = builder.start();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+    private static ChildJvm worker() {
+        return new ChildJvm(
+                FleetWorker.class, "-Xmx128m", "-Dfairpool.log=" + System.getProperty("fairpool.log", "OFF"));
+    }
+
+    private Jvm(ChildJvm worker) {
+        process = worker.start();
         commands = process.outputWriter(UTF_8);
         answers = process.inputReader(UTF_8);
     }

@@ -15,35 +15,28 @@ import io.fairpool.micrometer.PoolMetrics;
 import io.fairpool.testing.Borrower;
 import io.fairpool.testing.ManualClock;
 import io.fairpool.testing.StubDatabase;
+import io.fairpool.testing.StubPools;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 class DropwizardTest {
-    private final StubDatabase db = new StubDatabase();
+    private final StubPools pools = new StubPools();
+    private final StubDatabase db = pools.database;
     private final MetricRegistry registry = new MetricRegistry();
-    private final List<PooledDataSource> pools = new ArrayList<>();
 
     @AfterEach
     void closeAll() {
-        pools.forEach(PooledDataSource::close);
-        db.close();
+        pools.close();
     }
 
     private PooledDataSource pool(String name, int size) {
-        var pool = new PooledDataSource();
-        pools.add(pool);
-        pool.setUrl(db.url());
-        if (name != null) {
-            pool.setName(name);
-        }
-        pool.setMaxSize(size);
+        var pool = pools.add(name, size);
         pool.setMetricRegistry(registry);
         return pool;
     }
@@ -103,7 +96,7 @@ class DropwizardTest {
     void theOldestLoanShowsWhileItLasts() throws Exception {
         var clock = new ManualClock();
         var pool = TestPools.on(db, 2, clock);
-        pools.add(pool);
+        pools.adopt(pool);
         pool.setName("shop");
         pool.setMetricRegistry(registry);
         var micrometer = new SimpleMeterRegistry();

@@ -1,6 +1,5 @@
 package io.fairpool.internal.metrics;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -9,6 +8,7 @@ import io.fairpool.PooledDataSource;
 import io.fairpool.api.PoolControl;
 import io.fairpool.internal.settings.Settings;
 import io.fairpool.testing.Borrower;
+import io.fairpool.testing.ChildJvm;
 import io.fairpool.testing.Logs;
 import io.fairpool.testing.StubDatabase;
 import java.lang.ref.WeakReference;
@@ -214,18 +214,7 @@ class FlightEventsTest {
     }
 
     private static String runOneLoanInANewJvm(String option) throws Exception {
-        Process process = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        option,
-                        "-XX:TieredStopAtLevel=1",
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        OneLoan.class.getName())
-                .redirectErrorStream(true)
-                .start();
-        String output = new String(process.getInputStream().readAllBytes(), UTF_8);
-        assertThat(process.waitFor()).as(output).isZero();
-        return output;
+        return new ChildJvm(OneLoan.class, option).run().expecting(0);
     }
 
     static final class OneLoan {

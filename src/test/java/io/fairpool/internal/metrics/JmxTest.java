@@ -9,11 +9,11 @@ import io.fairpool.PooledDataSource;
 import io.fairpool.api.PoolMXBean;
 import io.fairpool.testing.Borrower;
 import io.fairpool.testing.StubDatabase;
+import io.fairpool.testing.StubPools;
 import java.lang.management.ManagementFactory;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import javax.management.Attribute;
@@ -30,24 +30,19 @@ class JmxTest {
     private final MBeanServer server = ManagementFactory.getPlatformMBeanServer();
     private final ObjectName shop = new ObjectName("io.fairpool:type=Pool,name=shop");
     private final PoolMXBean bean = JMX.newMXBeanProxy(server, shop, PoolMXBean.class);
-    private final StubDatabase db = new StubDatabase();
-    private final List<PooledDataSource> pools = new ArrayList<>();
+    private final StubPools pools = new StubPools();
+    private final StubDatabase db = pools.database;
 
     JmxTest() throws Exception {}
 
     @AfterEach
     void closeAll() throws Exception {
-        pools.forEach(PooledDataSource::close);
-        db.close();
+        pools.close();
         assertThat(registered()).isEmpty();
     }
 
     private PooledDataSource pool(String name) {
-        var pool = new PooledDataSource();
-        pools.add(pool);
-        pool.setUrl(db.url());
-        pool.setName(name);
-        pool.setMaxSize(3);
+        var pool = pools.add(name, 3);
         pool.setJmx(true);
         return pool;
     }
