@@ -252,7 +252,7 @@ class ControlTest extends StubPoolFixture {
 
     @ParameterizedTest
     @ValueSource(strings = {"open", "borrow", "return"})
-    void aHookThatThrowsLosesNoSlot(String which) throws SQLException {
+    void aHookThatThrowsLosesNoConnection(String which) throws SQLException {
         PooledDataSource pool = pool(2);
         pool.setStartTimeout(Duration.ofMillis(-1));
         AtomicInteger failuresLeft = new AtomicInteger(5);
@@ -279,7 +279,7 @@ class ControlTest extends StubPoolFixture {
     }
 
     @Test
-    void aListenerThatThrowsLosesNoSlotAndSilencesNoOther() throws SQLException {
+    void aListenerThatThrowsLosesNoConnectionAndSilencesNoOther() throws SQLException {
         PooledDataSource pool = pool(1);
         Queue<String> heard = new ConcurrentLinkedQueue<>();
         for (int i = 0; i < 2; i++) {

@@ -40,7 +40,7 @@ class FailingDriverTest extends StubPoolFixture {
 
     @ParameterizedTest
     @MethodSource("everyCallAndEveryKindOfFailure")
-    void noFailureCostsASlotOrCommitsWork(String call, Throwable failure) throws SQLException {
+    void noFailureCostsCapacityOrCommitsWork(String call, Throwable failure) throws SQLException {
         PooledDataSource pool = pool(2);
         pool.setValidateAfter(Duration.ZERO);
         filled(pool, 2);
@@ -202,7 +202,7 @@ class FailingDriverTest extends StubPoolFixture {
     }
 
     @Test
-    void anAbortFreesTheSlot() throws SQLException {
+    void anAbortMakesRoom() throws SQLException {
         PooledDataSource pool = pool(1);
         Connection aborted = pool.getConnection();
         aborted.abort(Runnable::run);
@@ -213,7 +213,7 @@ class FailingDriverTest extends StubPoolFixture {
 
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
-    void aConnectionClosedBehindThePoolsBackFreesTheSlot(boolean thenOnlyAsked) throws SQLException {
+    void aConnectionClosedBehindThePoolsBackMakesRoom(boolean thenOnlyAsked) throws SQLException {
         PooledDataSource pool = pool(1);
         Connection connection = pool.getConnection();
         physical(connection).abort(Runnable::run);

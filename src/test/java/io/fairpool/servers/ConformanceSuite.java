@@ -163,7 +163,7 @@ abstract class ConformanceSuite {
     }
 
     @Test
-    void abortFreesTheSlotAndCommitsNothing() throws SQLException {
+    void abortMakesRoomAndCommitsNothing() throws SQLException {
         Connection connection = pool.getConnection();
         Connection drivers = connection.unwrap(outside.getClass());
         connection.setAutoCommit(false);

@@ -59,7 +59,7 @@ final class Census {
         boolean asks = false;
         int want = 0;
         int held = 0;
-        int pinned = 0;
+        int tiedUp = 0;
         int queuedFor = Standing.IDLE;
         for (Lock lock : locks) {
             switch (lock.kind()) {
@@ -75,14 +75,14 @@ final class Census {
                 case LockLayout.DEMAND -> {
                     asks = true;
                     want = Math.max(want, LockLayout.want(lock));
-                    pinned = Math.max(pinned, LockLayout.pinned(lock));
+                    tiedUp = Math.max(tiedUp, LockLayout.tiedUp(lock));
                 }
                 case LockLayout.PLACE -> queuedFor = Math.max(queuedFor, serverMillis - lock.value());
                 case LockLayout.RESERVE -> reserve = Math.max(reserve, lock.value());
                 default -> {} // Added by a later release.
             }
         }
-        var standing = new Standing(pid, want, held, Math.min(pinned, held), queuedFor);
+        var standing = new Standing(pid, want, held, Math.min(tiedUp, held), queuedFor);
         if (!versions.isEmpty()) {
             // A pool that has only just joined has yet to show whether it honours a reserve, and takes no slot so far.
             pools.add(new Advertised(standing, budget, asks ? reserve : Math.max(0, reserve)));

@@ -29,16 +29,16 @@ record Deal(int share, int keep, int take, int skip, boolean someoneStarves) {
         int pools = queue.size();
         int[] want = new int[pools];
         int[] held = new int[pools];
-        int[] pinned = new int[pools];
+        int[] tiedUp = new int[pools];
         for (int i = 0; i < pools; i++) {
             Standing pool = queue.get(i);
             want[i] = pool.want();
             held[i] = pool.held();
             // Others plan around what a pool cannot give up. The pool itself must keep trying.
-            pinned[i] = i == self ? 0 : pool.pinned();
+            tiedUp[i] = i == self ? 0 : pool.tiedUp();
         }
         int usable = budget - Math.max(0, occupied - sum(held));
-        int[] shares = fill(pinned, want, usable - sum(pinned), reserve);
+        int[] shares = fill(tiedUp, want, usable - sum(tiedUp), reserve);
         int[] kept = fill(shares, held, usable - reserve - sum(shares));
         int[] grown = fill(held, shares, budget - occupied, reserve);
 

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * How a fleet's state is written as session-level advisory locks with two {@code int4} keys. Pools of different
- * releases meet through it, so it is a stored format: this comment and the constants specify it, and tests pin it.
+ * releases meet through it, so it is a stored format: this comment and the constants specify it, and tests guard it.
  *
  * <p>The base key is the first four bytes, big-endian, of the SHA-256 of {@code fairpool:} and the fleet's name in
  * UTF-8, with the top bit set and the lowest four cleared. For {@code shop} it is -1830104592. A lock's first key is the
@@ -46,7 +46,7 @@ record LockLayout(int base) {
     /** Exclusive, on a control connection: the number of a slot that the pool owns, filled or not. */
     static final int TICKET = 2;
 
-    /** Shared, on a control connection: slots wanted in the top 16 bits, and slots pinned by long loans below. */
+    /** Shared, on a control connection: slots wanted in the top 16 bits, and slots tied up in long loans below. */
     static final int DEMAND = 3;
 
     /** Shared, on a control connection: when the pool joined the queue, in the server's milliseconds modulo 2^32. */
@@ -103,8 +103,8 @@ record LockLayout(int base) {
         return new Lock(TICKET, slot);
     }
 
-    static Lock demand(int want, int pinned) {
-        return new Lock(DEMAND, want << 16 | pinned);
+    static Lock demand(int want, int tiedUp) {
+        return new Lock(DEMAND, want << 16 | tiedUp);
     }
 
     static Lock place(int serverMillis) {
@@ -127,7 +127,7 @@ record LockLayout(int base) {
         return demand.value() >>> 16;
     }
 
-    static int pinned(Lock demand) {
+    static int tiedUp(Lock demand) {
         return demand.value() & 0xFFFF;
     }
 }

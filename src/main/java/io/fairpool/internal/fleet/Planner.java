@@ -26,7 +26,7 @@ final class Planner<C> {
     private static final long PACE_PER_POOL = MILLISECONDS.toNanos(5);
     static final long SLOWEST_PACE = SECONDS.toNanos(5);
     private static final long SHORTEST_TURN = SECONDS.toNanos(1);
-    private static final long PINNED_AFTER = SECONDS.toNanos(2);
+    private static final long TIED_UP_AFTER = SECONDS.toNanos(2);
 
     /**
      * What the pool asks of the fleet.
@@ -64,7 +64,7 @@ final class Planner<C> {
 
     /**
      * When the pool last held no more slots than it may keep. If that is long ago, loans are keeping it above its
-     * share, and it publishes its slots as pinned.
+     * share, and it publishes its slots as tied up.
      */
     private long lastWithinKeep;
 
@@ -109,13 +109,13 @@ final class Planner<C> {
         if (claims.size() <= deal.keep()) {
             lastWithinKeep = now;
         }
-        int pinned = now - lastWithinKeep >= PINNED_AFTER + pace ? claims.size() : 0;
+        int tiedUp = now - lastWithinKeep >= TIED_UP_AFTER + pace ? claims.size() : 0;
 
         var wanted = new LinkedHashSet<>(List.of(LockLayout.member(wish.budget())));
         if (largestReserve > 0) {
             wanted.add(LockLayout.reserve(wish.reserve())); // Before the demand, or others would think it ignored.
         }
-        wanted.add(LockLayout.demand(want, pinned));
+        wanted.add(LockLayout.demand(want, tiedUp));
         if (queued) {
             wanted.add(LockLayout.place(place));
         }

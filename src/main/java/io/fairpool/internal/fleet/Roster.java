@@ -18,10 +18,10 @@ record Roster(String name, int budget, int reserve, List<PoolLine> entries) impl
     /**
      * One pool.
      *
-     * @param pinned long loans keep it above its share
+     * @param tiedUp long loans keep it above its share
      * @param reserve its own {@code fleetReserve}, or {@link Census#IGNORES_RESERVE}
      */
-    record PoolLine(String name, boolean self, int slots, int wanted, boolean pinned, int budget, int reserve)
+    record PoolLine(String name, boolean self, int slots, int wanted, boolean tiedUp, int budget, int reserve)
             implements FleetSnapshot.Member, Serializable {
         @Override
         public String toString() {
@@ -40,7 +40,7 @@ record Roster(String name, int budget, int reserve, List<PoolLine> entries) impl
                     standing.pid() == controlPid,
                     standing.held(),
                     standing.want(),
-                    standing.pinned() > 0,
+                    standing.tiedUp() > 0,
                     pool.budget(),
                     pool.reserve()));
         }
@@ -108,7 +108,7 @@ record Roster(String name, int budget, int reserve, List<PoolLine> entries) impl
         var text = new StringJoiner("; ", " Slots held: ", ".").setEmptyValue("");
         holders.stream()
                 .limit(NAMES_IN_A_MESSAGE)
-                .forEach(pool -> text.add(pool.slots() + " by " + pool + (pool.pinned() ? ", on long loans" : "")));
+                .forEach(pool -> text.add(pool.slots() + " by " + pool + (pool.tiedUp() ? ", on long loans" : "")));
         if (holders.size() > NAMES_IN_A_MESSAGE) {
             List<PoolLine> rest = holders.subList(NAMES_IN_A_MESSAGE, holders.size());
             text.add(rest.stream().mapToInt(PoolLine::slots).sum() + " by " + rest.size() + " more");

@@ -8,10 +8,10 @@ import java.util.Comparator;
  * @param pid the server process of its control connection
  * @param want the slots that it could use
  * @param held the slots that it owns
- * @param pinned the slots that it has been unable to give up, because they are on long loans
+ * @param tiedUp the slots that it has been unable to give up, because they are on long loans
  * @param queuedFor milliseconds since it joined the queue of busy pools, or {@link #IDLE}
  */
-record Standing(int pid, int want, int held, int pinned, int queuedFor) {
+record Standing(int pid, int want, int held, int tiedUp, int queuedFor) {
     static final int IDLE = Integer.MIN_VALUE;
 
     /** Busy pools in order of arrival, then idle ones; those with a connection first, so that it need not move. */

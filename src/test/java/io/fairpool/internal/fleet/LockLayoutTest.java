@@ -7,7 +7,7 @@ import io.fairpool.internal.fleet.LockLayout.Lock;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** Pins a stored format: pools of earlier releases write these very numbers. Add to these tests; do not change them. */
+/** Guards a stored format: pools of earlier releases write these very numbers. Add to these tests; do not change them. */
 class LockLayoutTest {
     private static Row row(int pid, int kind, int value) {
         return new Row(pid, new Lock(kind, value));
