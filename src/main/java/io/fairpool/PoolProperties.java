@@ -127,7 +127,7 @@ public abstract class PoolProperties {
     }
 
     /**
-     * Checks the settings against each other, as the start does, without starting the pool.
+     * Checks the settings against each other, as the start does. It opens and tests no connection.
      *
      * @throws IllegalArgumentException listing every mistake
      */
@@ -675,7 +675,7 @@ public abstract class PoolProperties {
         set(READ_ONLY, readOnly);
     }
 
-    /** {@return for how long a borrower's connection has a physical one} */
+    /** {@return how long a borrower's connection holds a physical one} */
     public Pooling getPooling() {
         return settings.get(POOLING);
     }

@@ -349,8 +349,9 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
     }
 
     /**
-     * Ends a suspension at the next borrow or {@link #start()}, so that the pool stays empty until it is needed. On a
-     * pool that is not suspended it does nothing.
+     * Leaves a suspended pool empty until the next borrow or {@link #start()}, which then resumes it. Until then the
+     * snapshot shows it as suspended. If a caller is waiting already, it resumes at once. On a pool that is not
+     * suspended it does nothing.
      */
     public void resumeOnDemand() {
         lifecycle.resumeOnDemand();

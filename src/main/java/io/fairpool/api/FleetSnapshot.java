@@ -14,10 +14,13 @@ public interface FleetSnapshot {
     /** {@return the budget in force: the smallest {@code fleetBudget} of any pool} */
     int budget();
 
-    /** {@return a pool whose {@code fleetBudget} is in force, this one if it can be; empty if all pools agree} */
+    /**
+     * {@return a pool whose {@code fleetBudget} overrides a larger one; empty if all pools agree} Of several, it is the
+     * pool that took this snapshot if that is among them.
+     */
     Optional<Member> budgetSetBy();
 
-    /** {@return the reserve in force: the largest {@code fleetReserve}, or 0 while some pool's release has none} */
+    /** {@return the reserve in force: the largest {@code fleetReserve}, or 0 while a pool too old to know it is a member} */
     int reserve();
 
     /** {@return the pools, those with the most slots first} */

@@ -15,8 +15,8 @@ public interface PoolControl {
     /**
      * Says why a borrower would have to wait now, without joining the queue. It suits a health check.
      *
-     * @return what a timeout would say; empty if a connection is idle, or one could be opened and nothing speaks
-     *     against that
+     * @return what a timeout would say; empty if a connection is idle, or the pool has room for another and no sign
+     *     that opening it would fail
      */
     default Optional<AcquireTimeoutException> diagnose() {
         return Optional.empty();

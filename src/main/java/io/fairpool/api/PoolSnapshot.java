@@ -24,7 +24,10 @@ public interface PoolSnapshot {
     /** {@return the connections on loan} */
     int active();
 
-    /** {@return the connections that borrowers have open: more than {@link #active} only under transaction pooling} */
+    /**
+     * {@return the {@code Connection} objects that borrowers have open} It exceeds {@link #active} only under {@link
+     * Pooling#TRANSACTION}.
+     */
     default int handles() {
         return active();
     }

@@ -1,6 +1,6 @@
 package io.fairpool.api;
 
-/** For how long a borrower's {@code Connection} has a physical connection. Later releases may add modes. */
+/** How long a borrower's {@code Connection} holds a physical connection. Later releases may add modes. */
 public enum Pooling {
     /** From {@code getConnection} to {@code close}. */
     SESSION,
