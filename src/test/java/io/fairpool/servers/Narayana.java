@@ -4,6 +4,7 @@ import com.arjuna.ats.arjuna.common.ObjectStoreEnvironmentBean;
 import com.arjuna.ats.arjuna.common.arjPropertyManager;
 import com.arjuna.ats.arjuna.common.recoveryPropertyManager;
 import com.arjuna.ats.arjuna.recovery.RecoveryManager;
+import com.arjuna.ats.arjuna.recovery.RecoveryModule;
 import com.arjuna.ats.internal.arjuna.recovery.AtomicActionRecoveryModule;
 import com.arjuna.ats.internal.arjuna.utils.UuidProcessId;
 import com.arjuna.ats.internal.jta.recovery.arjunacore.XARecoveryModule;
@@ -35,7 +36,6 @@ final class Narayana {
         }
         var recovery = recoveryPropertyManager.getRecoveryEnvironmentBean();
         recovery.setRecoveryListener(false);
-        recovery.setRecoveryBackoffPeriod(1);
         recovery.setExpiryScannerClassNames(List.of());
         recovery.setRecoveryModuleClassNames(
                 List.of(AtomicActionRecoveryModule.class.getName(), XARecoveryModule.class.getName()));
@@ -48,7 +48,7 @@ final class Narayana {
         return new JtaDataSource(pool, manager, registry);
     }
 
-    /** Runs one full scan. */
+    /** Runs both passes of a scan, without the pause between them in which live transactions would finish. */
     void recover(JtaDataSource... sources) {
         RecoveryManager recovery = RecoveryManager.manager(RecoveryManager.DIRECT_MANAGEMENT);
         XARecoveryModule module = XARecoveryModule.getRegisteredXARecoveryModule();
@@ -64,7 +64,8 @@ final class Narayana {
             }
         };
         module.addXAResourceRecoveryHelper(helper);
-        recovery.scan();
+        recovery.getModules().forEach(RecoveryModule::periodicWorkFirstPass);
+        recovery.getModules().forEach(RecoveryModule::periodicWorkSecondPass);
         module.removeXAResourceRecoveryHelper(helper);
     }
 }

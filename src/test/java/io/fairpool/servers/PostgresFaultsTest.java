@@ -96,7 +96,7 @@ class PostgresFaultsTest {
     }
 
     @ParameterizedTest(name = "acquireTimeout={0}ms")
-    @ValueSource(ints = {250, 1000})
+    @ValueSource(ints = {250, 500})
     void inABlackHoleCallersTimeOutAndAfterItAreServed(int timeout) throws SQLException {
         try (PooledDataSource pool = throughRelay(4)) {
             Sql.askAll(pool, PID);
@@ -110,6 +110,7 @@ class PostgresFaultsTest {
             await().until(() -> Sql.serves(pool));
             pool.setAcquireTimeout(Duration.ofSeconds(30));
             assertThat(Sql.askAll(pool, PID)).hasSize(4).doesNotHaveDuplicates();
+            relay.close(); // Or the pool's close would wait a while for the calls that hang.
         }
     }
 
@@ -127,6 +128,7 @@ class PostgresFaultsTest {
             try (Connection connection = waiter.connection()) {
                 assertThat(text(connection, "SELECT 1")).isEqualTo("1");
             }
+            relay.close();
         }
     }
 
@@ -138,6 +140,7 @@ class PostgresFaultsTest {
             assertThrows(SQLException.class, pool::getConnection);
 
             await().until(() -> Sql.serves(pool));
+            relay.close();
         }
     }
 

@@ -30,6 +30,10 @@ import org.junit.jupiter.params.provider.CsvSource;
 class YugabyteClusterTest {
     private static final List<String> HOSTS = List.of("127.0.0.1", "127.0.0.2", "127.0.0.3");
     private static final String HOST = "SELECT host(inet_server_addr())";
+
+    /** How long the driver shuns a lost node. It reads this from the system properties, and ignores it in the URL. */
+    private static final String RECONNECT_DELAY = "failed-host-reconnect-delay-secs";
+
     private static final List<Postgres> NODES = new ArrayList<>();
     private static final Logger DRIVER_LOG = Logger.getLogger("com.yugabyte");
     private static int port;
@@ -43,6 +47,7 @@ class YugabyteClusterTest {
     static void startNodes() {
         assumeTrue(OS.LINUX.isCurrentOs(), "needs all of 127.0.0.0/8 on loopback");
         DRIVER_LOG.setLevel(Level.OFF);
+        System.setProperty(RECONNECT_DELAY, "1");
         port = Programs.freePort();
         for (String host : HOSTS) {
             Postgres node = Postgres.startAt(host, port);
@@ -60,6 +65,7 @@ class YugabyteClusterTest {
 
     @AfterAll
     static void stopNodes() {
+        System.clearProperty(RECONNECT_DELAY);
         NODES.forEach(Postgres::close);
     }
 
@@ -95,15 +101,15 @@ class YugabyteClusterTest {
             assertThat(spread(pool)).containsExactlyInAnyOrder(0, 4, 5);
 
             lost.restart();
-            pool.setMaxLifetime(Duration.ofSeconds(1));
+            pool.setMaxLifetime(Duration.ofMillis(250));
             await().pollInterval(Duration.ofMillis(100))
                     .untilAsserted(() -> assertThat(spread(pool)).containsExactly(3, 3, 3));
         }
     }
 
     private static PooledDataSource poolBy(Route route) {
-        String url = "jdbc:yugabytedb://127.0.0.1:" + port
-                + "/postgres?load-balance=true&yb-servers-refresh-interval=1&failed-host-reconnect-delay-secs=1";
+        String url =
+                "jdbc:yugabytedb://127.0.0.1:" + port + "/postgres?load-balance=true&yb-servers-refresh-interval=1";
         var pool = new PooledDataSource();
         switch (route) {
             case URL -> pool.setUrl(url);

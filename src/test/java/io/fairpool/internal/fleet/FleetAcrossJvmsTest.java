@@ -98,8 +98,9 @@ class FleetAcrossJvmsTest {
     void moreBusyPoolsThanSlotsTakeTurns() {
         var jvms = List.of(first, second, third);
         var pools = IntStream.range(0, 4)
-                .mapToObj(
-                        i -> jvms.get(i % 3).open("pool" + i, database.url(), 2).load(2))
+                .mapToObj(i -> jvms.get(i % 3)
+                        .open("pool" + i, database.url(), 2, "startTimeout=-1")
+                        .load(2))
                 .toList();
 
         for (int round = 0; round < 2; round++) {

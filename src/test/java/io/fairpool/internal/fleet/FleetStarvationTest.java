@@ -11,6 +11,7 @@ import io.fairpool.api.Credentials;
 import io.fairpool.testing.Borrower;
 import io.fairpool.testing.Logs;
 import io.fairpool.testing.Postgres;
+import io.fairpool.testing.SkippingClock;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
@@ -60,11 +61,13 @@ class FleetStarvationTest extends FleetFixture {
     void aJoinThatHangsMakesWayForAnotherAndIsClosedIfItEverEnds() throws SQLException {
         var logins = new AtomicInteger();
         var late = new CompletableFuture<Connection>();
-        var pool = pool("a", 2);
+        var clock = new SkippingClock();
+        var pool = fleets.pool(clock, "a", database.url(), 2);
         pool.setDataSource(vendor(() -> {
             if (logins.getAndIncrement() > 0) {
                 return database.connect();
             }
+            clock.skip(Duration.ofMillis(ControlConnection.NETWORK_TIMEOUT_MILLIS));
             hang.join();
             late.complete(database.connect());
             return late.join();

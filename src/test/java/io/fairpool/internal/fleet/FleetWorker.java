@@ -7,6 +7,7 @@ import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.lang.management.ManagementFactory;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Arrays;
@@ -19,6 +20,7 @@ final class FleetWorker {
     private final Map<String, Application> applications = new HashMap<>();
 
     public static void main(String[] args) throws Exception {
+        DriverManager.getDrivers(); // Slow, so all JVMs do it side by side rather than each in its first command.
         var worker = new FleetWorker();
         var commands = new BufferedReader(new InputStreamReader(System.in, UTF_8));
         for (String line = commands.readLine(); line != null; line = commands.readLine()) {

@@ -1,6 +1,8 @@
 package io.fairpool.internal.fleet;
 
 import io.fairpool.PooledDataSource;
+import io.fairpool.TestPools;
+import io.fairpool.internal.runtime.Clock;
 import io.fairpool.testing.Postgres;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -16,10 +18,17 @@ final class Fleets implements AutoCloseable {
 
     /** An unstarted pool, whose connections carry its name as their application's. */
     PooledDataSource pool(String name, String url, int budget, String... settings) {
+        return pool(Clock.SYSTEM, name, url, budget, settings);
+    }
+
+    PooledDataSource pool(Clock clock, String name, String url, int budget, String... settings) {
         var properties = properties(name, url, budget, settings);
         properties.putIfAbsent("shutdownTimeout", "0");
-        pools.add(PooledDataSource.fromProperties(properties));
-        return pools.get(pools.size() - 1);
+        PooledDataSource pool = TestPools.on(url, 1, clock);
+        pool.configure(properties);
+        pool.validate();
+        pools.add(pool);
+        return pool;
     }
 
     static Properties properties(String name, String url, int budget, String... settings) {
