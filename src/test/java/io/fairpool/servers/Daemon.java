@@ -63,6 +63,9 @@ public final class Daemon implements AutoCloseable {
                         "--skip-name-resolve",
                         "--innodb-buffer-pool-size=16M",
                         "--innodb-log-file-size=4M",
+                        "--innodb-file-per-table=0",
+                        "--debug-no-sync",
+                        "--innodb-flush-method=nosync",
                         "--innodb-flush-log-at-trx-commit=0"));
     }
 

@@ -2,6 +2,7 @@ package io.fairpool.servers;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.fail;
+import static org.junit.jupiter.api.Assertions.assertAll;
 
 import io.fairpool.PooledDataSource;
 import io.fairpool.servers.Script.Client;
@@ -17,17 +18,20 @@ import java.util.Properties;
 import java.util.Random;
 import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * A borrower cannot tell a loan from a new connection. Random {@link Script}s run through a pool, and then in the same
  * order on a new connection each. Every result, every error's state and place, and the committed rows must agree.
- * {@code -Dfairpool.loans} and {@code -Dfairpool.seed} give a longer or another run.
+ * {@code -Dfairpool.loans} gives longer runs, {@code -Dfairpool.seed} another seed, and {@code -Dfairpool.seeds} that
+ * many seeds in a row.
  */
 abstract class TransparencySuite {
     private static final int LOANS = Integer.getInteger("fairpool.loans", 60);
     private static final long SEED = Long.getLong("fairpool.seed", 1);
+    private static final int SEEDS = Integer.getInteger("fairpool.seeds", 1);
     private static final int LANES = 4;
 
     private final Target target;
@@ -49,29 +53,34 @@ abstract class TransparencySuite {
                 "pooling=transaction autoCommit=false deferBegin=true",
                 "deferSettings=false"
             })
-    void aBorrowerCannotTell(String settings) throws SQLException {
+    void aBorrowerCannotTell(String settings) {
+        assertAll(LongStream.range(SEED, SEED + SEEDS).mapToObj(seed -> () -> playBothWays(settings, seed)));
+    }
+
+    private void playBothWays(String settings, long seed) throws SQLException {
         boolean shared = settings.contains("pooling=transaction");
         // On a database whose session state the scanner does not know, each handle stays pinned.
         int lanes = shared && !phrases.equals(Phrases.H2) ? LANES : 1;
         var manners = new Manners(lanes == 1, settings.contains("deferBegin"));
-        long seed = SEED * 31 + settings.hashCode();
+        long scriptSeed = seed * 31 + settings.hashCode();
 
         var turns = new ArrayList<Integer>();
         List<String> pooled;
         try (PooledDataSource pool = target.pool(lanes == 1 ? 1 : 2)) {
             pool.configure(properties(settings));
-            pooled = playOnPool(pool, new Play(seed, manners, lanes, pool::getConnection), turns);
+            pooled = playOnPool(pool, new Play(scriptSeed, manners, lanes, pool::getConnection), seed, turns);
         }
-        var bare = new Play(seed, manners, lanes, () -> connectAs(settings));
+        var bare = new Play(scriptSeed, manners, lanes, () -> connectAs(settings));
         for (int lane : turns) {
             bare.advance(lane);
         }
-        compare(pooled, bare.finish());
+        compare(seed, pooled, bare.finish());
     }
 
     /** Interleaves the lanes at random, but never gives a turn to one that would have to wait for a connection. */
-    private List<String> playOnPool(PooledDataSource pool, Play play, List<Integer> turns) throws SQLException {
-        var random = new Random(SEED);
+    private List<String> playOnPool(PooledDataSource pool, Play play, long seed, List<Integer> turns)
+            throws SQLException {
+        var random = new Random(seed);
         Set<Integer> holders = new HashSet<>();
         while (true) {
             List<Integer> able = IntStream.range(0, play.lanes.length)
@@ -109,11 +118,13 @@ abstract class TransparencySuite {
         return properties;
     }
 
-    private static void compare(List<String> pooled, List<String> bare) {
+    private static void compare(long seed, List<String> pooled, List<String> bare) {
         for (int i = 0; i < Math.min(pooled.size(), bare.size()); i++) {
             if (!pooled.get(i).equals(bare.get(i))) {
                 String before = String.join("\n", pooled.subList(Math.max(0, i - 60), i));
-                fail("After%n%s%nthe pool gave%n%s%nand a new connection%n%s", before, pooled.get(i), bare.get(i));
+                fail(
+                        "With seed %d, after%n%s%nthe pool gave%n%s%nand a new connection%n%s",
+                        seed, before, pooled.get(i), bare.get(i));
             }
         }
         assertThat(pooled).hasSameSizeAs(bare).hasSizeGreaterThan(2 * LOANS);

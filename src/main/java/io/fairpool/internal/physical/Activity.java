@@ -18,7 +18,11 @@ public final class Activity {
     private @Nullable Thread caller;
     private boolean autoCommit = true;
     private boolean uncommittedWork;
-    /** SQL such as {@code BEGIN}, rather than a JDBC call, may have opened a transaction. */
+    /**
+     * SQL such as {@code BEGIN}, rather than a JDBC call, may have opened a transaction. On MySQL it also covers modes
+     * that apply to the next transaction only, as after {@code SET TRANSACTION}: they too last until a real COMMIT or
+     * ROLLBACK.
+     */
     private boolean sqlBegin;
 
     Activity(Flavour flavour) {
@@ -64,6 +68,14 @@ public final class Activity {
         if (last != null && SqlScanner.of(flavour).scan(last).controlsTransaction()) {
             sqlBegin = true;
         }
+    }
+
+    /**
+     * Isolation or read-only was set inside a transaction. If {@code setAutoCommit(true)} ends that transaction, MySQL
+     * and MariaDB run the next one with the old value.
+     */
+    void modeSetInTransaction() {
+        sqlBegin |= flavour == Flavour.MYSQL;
     }
 
     /** The driver accepted this auto-commit mode. */

@@ -106,10 +106,13 @@ public final class Deferral {
             wanted = mode.with(wanted, value);
             return;
         }
-        // JDBC leaves this undefined, and MariaDB can then run one more transaction with the old value.
+        // JDBC leaves the effect of this undefined, so the pool can no longer predict the driver.
         boolean midTransaction = mode != AUTO_COMMIT && mayBeInTransaction();
         beforeWork();
         direct |= midTransaction;
+        if (midTransaction && (activity.inTransaction() || session.inTransaction(false))) {
+            activity.modeSetInTransaction();
+        }
         try {
             write(mode, value);
         } catch (SQLException | RuntimeException e) {
@@ -185,13 +188,16 @@ public final class Deferral {
             return;
         }
         beforeWork();
+        boolean mayStayOpen = activity.sawSqlBegin() && session.maySkipTransactionEnd();
         if (commit) {
             connection.commit();
         } else {
             connection.rollback();
         }
-        activity.transactionEnded();
-        calledDriver = AUTO_COMMIT.isOn(actual);
+        if (!mayStayOpen) {
+            activity.transactionEnded();
+            calledDriver = AUTO_COMMIT.isOn(actual);
+        }
     }
 
     /** Precedes a call that needs the borrower's settings, but can do without a transaction that is still deferred. */

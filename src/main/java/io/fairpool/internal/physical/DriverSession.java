@@ -38,6 +38,11 @@ class DriverSession {
         return !autoCommit || inTransaction(suspected);
     }
 
+    /** Whether the driver may now skip a {@code commit} or {@code rollback}, because it sees no open transaction. */
+    boolean maySkipTransactionEnd() {
+        return false;
+    }
+
     /** Whether SQL has changed the server's auto-commit mode without the driver noticing. */
     boolean disagreesOnAutoCommit(boolean driversMode) {
         return false;

@@ -60,6 +60,11 @@ final class MySqlSession extends DriverSession {
     }
 
     @Override
+    boolean maySkipTransactionEnd() {
+        return !inTransaction.getAsBoolean();
+    }
+
+    @Override
     boolean disagreesOnAutoCommit(boolean driversMode) {
         return autoCommit.getAsBoolean() != driversMode;
     }

@@ -150,8 +150,9 @@ final class SessionReset {
         if (!mayBeInTransaction(autoCommit)) {
             return;
         }
+        boolean needsSql = autoCommit || (activity.sawSqlBegin() && session.maySkipTransactionEnd());
         activity.forgetSqlBegin();
-        if (!autoCommit) {
+        if (!needsSql) {
             connection.rollback();
             return;
         }
