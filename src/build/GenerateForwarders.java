@@ -255,10 +255,12 @@ public final class GenerateForwarders {
                 TAKES_SQL.matcher(name).matches() && !method.getParameters().isEmpty();
         boolean fenced = takesSql || name.matches(forwarder.works()) || name.matches(forwarder.fenced());
         List<String> steps = new ArrayList<>();
-        if (name.startsWith("execute")) {
+        if (name.matches("execute.*Batch")) {
+            steps.add("physical().beforeExecuteBatch(sql, target())");
+        } else if (name.startsWith("execute")) {
             steps.add("physical().beforeExecute(" + (takesSql ? "a0" : "sql") + ", target())");
         } else if (takesSql) {
-            steps.add("physical().beforeSql(a0, target())");
+            steps.add("physical().beforeAddBatch(a0, target())");
         } else if (ENDS_DEFERRAL.matcher(name).matches()) {
             steps.add("deferral().goDirect()");
         } else if (name.matches(forwarder.works())) {

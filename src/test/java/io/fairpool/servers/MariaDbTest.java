@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
+import com.zaxxer.hikari.HikariDataSource;
 import io.fairpool.PooledDataSource;
 import io.fairpool.testing.Relay;
 import java.io.IOException;
@@ -17,8 +18,10 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.stream.Stream;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -187,6 +190,155 @@ class MariaDbTest {
 
             assertThat(text(pool, "SELECT sleep(0.5)")).isEqualTo("0");
             cancel.cancel(true);
+        }
+    }
+
+    /** The server gives the next transaction the old mode, unless COMMIT or ROLLBACK has ended this one. */
+    @ParameterizedTest
+    @CsvSource({"mysql, true", "mysql, false", "mariadb, true", "mariadb, false"})
+    void aModeChangedInsideATransactionDoesNotReachTheNextBorrower(String driver, boolean autoCommit)
+            throws SQLException {
+        try (PooledDataSource pool = through(driver).pool(1)) {
+            pool.setAutoCommit(autoCommit);
+            try (Connection connection = pool.getConnection()) {
+                execute(connection, "CREATE OR REPLACE TABLE notes (id int)", "COMMIT");
+                connection.setAutoCommit(true);
+                connection.setReadOnly(true);
+                connection.setAutoCommit(false);
+                text(connection, "SELECT count(*) FROM notes");
+                connection.setReadOnly(false);
+                connection.setAutoCommit(true);
+                connection.setAutoCommit(autoCommit);
+            }
+            assertThat(Sql.failuresOf(1, pool, "INSERT INTO notes VALUES (1)")).isEmpty();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"mysql", "mariadb"})
+    void setTransactionBeforeAnEmptyCommitDoesNotReachTheNextBorrower(String driver) throws SQLException {
+        try (PooledDataSource pool = through(driver).pool(1)) {
+            pool.setAutoCommit(false);
+            try (Connection connection = pool.getConnection()) {
+                execute(connection, "CREATE OR REPLACE TABLE notes (id int)", "SET TRANSACTION READ ONLY");
+                connection.commit();
+            }
+            assertThat(Sql.failuresOf(1, pool, "INSERT INTO notes VALUES (1)")).isEmpty();
+        }
+    }
+
+    @Nested
+    class LastKeys {
+        private static final String INSERT = "INSERT INTO item VALUES (NULL, 0)";
+        private static final String INSERT_WITHOUT_KEY = "INSERT INTO item VALUES (-1, 0)";
+        private static final String LAST_KEY = "SELECT LAST_INSERT_ID()";
+
+        @BeforeEach
+        void createTables() throws SQLException {
+            try (Connection connection = through("mariadb").connect()) {
+                execute(
+                        connection,
+                        "CREATE OR REPLACE TABLE item (id int AUTO_INCREMENT PRIMARY KEY, parent int)",
+                        "CREATE OR REPLACE SEQUENCE tickets");
+            }
+        }
+
+        private static PooledDataSource sharing(String driver) throws SQLException {
+            PooledDataSource pool = through(driver).pool(1);
+            pool.configure(TransparencySuite.properties("pooling=transaction autoCommit=false"));
+            return pool;
+        }
+
+        private static void commit(Connection connection, String sql) throws SQLException {
+            execute(connection, sql);
+            connection.commit();
+        }
+
+        private static void commit(DataSource pool, String sql) throws SQLException {
+            try (Connection connection = pool.getConnection()) {
+                commit(connection, sql);
+            }
+        }
+
+        @Test
+        void aBorrowerThatNeverGeneratedAKeyReadsWhatHikariCpGives() throws SQLException {
+            try (var hikari = new HikariDataSource()) {
+                hikari.setJdbcUrl(through("mariadb").url());
+                hikari.setUsername("root");
+                hikari.setMaximumPoolSize(1);
+                hikari.setAutoCommit(false);
+                assertThat(keyAfterAnotherBorrowersInsert(hikari)).isEqualTo("1");
+            }
+            createTables();
+            try (PooledDataSource pool = sharing("mariadb")) {
+                assertThat(keyAfterAnotherBorrowersInsert(pool)).isEqualTo("1");
+            }
+        }
+
+        private static String keyAfterAnotherBorrowersInsert(DataSource pool) throws SQLException {
+            commit(pool, INSERT);
+            try (Connection connection = pool.getConnection()) {
+                execute(connection, INSERT_WITHOUT_KEY);
+                return text(connection, LAST_KEY);
+            }
+        }
+
+        @ParameterizedTest
+        @ValueSource(strings = {"mysql", "mariadb"})
+        void theKeyOfAnEarlierTransactionIsRefused(String driver) throws SQLException {
+            try (PooledDataSource pool = sharing(driver);
+                    Connection handle = pool.getConnection()) {
+                commit(handle, INSERT);
+                commit(pool, INSERT);
+
+                execute(handle, INSERT_WITHOUT_KEY);
+                assertThatThrownBy(() -> text(handle, LAST_KEY)).hasMessageContaining("pooling=transaction");
+
+                execute(handle, INSERT);
+                assertThat(text(handle, LAST_KEY)).isEqualTo("3");
+            }
+        }
+
+        @Test
+        void aLaterTransactionReadsItsOwnKeyInABatchAndBesideTheRowCount() throws SQLException {
+            try (PooledDataSource pool = sharing("mariadb");
+                    Connection handle = pool.getConnection()) {
+                commit(handle, INSERT);
+                try (Statement batch = handle.createStatement()) {
+                    batch.addBatch(INSERT);
+                    batch.addBatch("INSERT INTO item VALUES (NULL, LAST_INSERT_ID())");
+                    batch.executeBatch();
+                }
+                assertThat(text(handle, "SELECT concat(LAST_INSERT_ID(), ' ', ROW_COUNT())"))
+                        .isEqualTo("3 1");
+                assertThat(text(handle, "SELECT max(parent) FROM item")).isEqualTo("2");
+            }
+        }
+
+        @Test
+        void aSequenceDrawnFromInAnEarlierTransactionIsRefused() throws SQLException {
+            try (PooledDataSource pool = sharing("mariadb");
+                    Connection handle = pool.getConnection()) {
+                commit(handle, "SELECT NEXTVAL(tickets)");
+                commit(pool, "SELECT NEXTVAL(tickets)");
+
+                execute(handle, INSERT);
+                assertThatThrownBy(() -> text(handle, "SELECT LASTVAL(tickets)"))
+                        .hasMessageContaining("pooling=transaction");
+            }
+        }
+
+        @Test
+        void aHandleThatHasReadASequenceGoesOnReadingItsOwnValues() throws SQLException {
+            try (PooledDataSource pool = sharing("mariadb");
+                    Connection handle = pool.getConnection()) {
+                for (int round = 0; round < 2; round++) {
+                    String drawn = text(handle, "SELECT NEXT VALUE FOR tickets");
+                    assertThat(text(handle, "SELECT PREVIOUS VALUE FOR tickets"))
+                            .isEqualTo(drawn);
+                    handle.commit();
+                }
+            }
         }
     }
 

@@ -10,8 +10,12 @@ public interface LoanOwner {
     /** What the borrower holds, and so what a statement gives as its connection. */
     Connection connection();
 
-    /** SQL is about to be executed, or added to a batch. Throws if it would give a wrong answer on this session. */
-    void beforeSql(String sql, Effects effects) throws SQLException;
+    /**
+     * SQL is about to be executed, or added to a batch. Throws if it would give a wrong answer on this session.
+     *
+     * @param batched other SQL of the same batch may yet run before it
+     */
+    void beforeSql(String sql, Effects effects, boolean batched) throws SQLException;
 
     /** The borrower has been given an object that is tied to the session. */
     void pin(PinCause cause);

@@ -6,6 +6,8 @@ import io.fairpool.internal.sql.Flavour;
 import io.fairpool.internal.sql.SqlScanner;
 import java.sql.Array;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
 import java.sql.Statement;
@@ -105,22 +107,35 @@ public final class PhysicalConnection {
         return deferral;
     }
 
-    /** The borrower is about to execute this SQL; null for a batch without any. */
+    /** The borrower is about to execute this SQL. */
     public void beforeExecute(@Nullable String sql, Statement statement) throws SQLException {
+        beforeExecute(sql, statement, false);
+    }
+
+    /** The borrower is about to execute a batch that ends with this SQL; null for a batch without any. */
+    public void beforeExecuteBatch(@Nullable String sql, Statement statement) throws SQLException {
+        beforeExecute(sql, statement, !(statement instanceof PreparedStatement));
+    }
+
+    private void beforeExecute(@Nullable String sql, Statement statement, boolean batched) throws SQLException {
         if (sql == null) {
             deferral.beforeWork();
         } else {
-            beforeSql(sql, statement);
+            beforeSql(sql, statement, batched);
         }
         activity.starting(sql);
     }
 
-    /** The borrower is about to execute this SQL, or to add it to a batch. */
-    public void beforeSql(String sql, Statement statement) throws SQLException {
+    /** The borrower is about to add this SQL to a batch. */
+    public void beforeAddBatch(String sql, Statement statement) throws SQLException {
+        beforeSql(sql, statement, true);
+    }
+
+    private void beforeSql(String sql, Statement statement, boolean batched) throws SQLException {
         Effects effects = scanner.scan(sql);
         deferral.beforeSql(effects, statement);
         if (owner != null) {
-            owner.beforeSql(sql, effects);
+            owner.beforeSql(sql, effects, batched);
         }
         activity.note(effects);
     }
@@ -182,6 +197,17 @@ public final class PhysicalConnection {
     public void forgetKeys() throws SQLException {
         SessionSetup.execute(
                 connection, flavour() == Flavour.POSTGRES ? "DISCARD SEQUENCES" : "SELECT LAST_INSERT_ID(0)");
+    }
+
+    /** Whether a read of the last key would give 0, MySQL's value after {@link #forgetKeys}. PostgreSQL throws instead. */
+    public boolean lastKeyIsZero() throws SQLException {
+        if (flavour() != Flavour.MYSQL) {
+            return false;
+        }
+        try (Statement statement = connection.createStatement();
+                ResultSet row = statement.executeQuery("SELECT LAST_INSERT_ID() = 0")) {
+            return row.next() && row.getBoolean(1);
+        }
     }
 
     /** Whether large objects and metadata objects must be kept from calling the driver after their loan. */

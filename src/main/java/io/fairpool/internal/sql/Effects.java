@@ -20,6 +20,8 @@ public final class Effects {
     static final int NOT_JUST_AN_END = 1 << 7;
 
     static final int GENERATES_KEY = 1 << 8;
+    static final int READS_SEQUENCE = 1 << 9;
+
     static final int INSERTS = WRITES | GENERATES_KEY;
 
     /** Everything that a statement may do if its body cannot be seen, as a procedure's cannot. */
@@ -79,6 +81,11 @@ public final class Effects {
     /** It reads the key that an earlier text generated, as {@code lastval()} and {@code LAST_INSERT_ID()} do. */
     public boolean readsKey() {
         return has(READS_KEY);
+    }
+
+    /** It reads the value last drawn from one of MariaDB's sequences, which no SQL makes a session forget. */
+    public boolean readsSequence() {
+        return has(READS_SEQUENCE);
     }
 
     /** It reads how an earlier text ended, as {@code ROW_COUNT()} and {@code SHOW WARNINGS} do. */

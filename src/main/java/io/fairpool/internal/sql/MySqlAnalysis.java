@@ -5,6 +5,7 @@ import static io.fairpool.internal.sql.Effects.CONTROLS_TRANSACTION;
 import static io.fairpool.internal.sql.Effects.INSERTS;
 import static io.fairpool.internal.sql.Effects.NEEDS_TRANSACTION;
 import static io.fairpool.internal.sql.Effects.OPENS_TRANSACTION;
+import static io.fairpool.internal.sql.Effects.READS_SEQUENCE;
 import static io.fairpool.internal.sql.Effects.WRITES;
 
 import io.fairpool.api.PinCause;
@@ -72,18 +73,23 @@ final class MySqlAnalysis extends Analysis {
             case "warnings", "errors", "profile", "profiles" -> when(verb.equals("show"), this::readsOutcome);
             case "value" -> {
                 when(previous.equals("next"), this::generatesKey);
-                when(previous.equals("previous"), this::readsKey);
+                when(previous.equals("previous"), this::readsSequence);
             }
             // Counts as a write, because it leaves a row count that a later FOUND_ROWS() reads.
             case "sql_calc_found_rows" -> add(WRITES);
             case "nextval" -> generatesKey();
-            case "currval" -> readsKey();
+            case "currval" -> when(previous.equals("."), this::readsSequence);
             case ")" -> when(beforePrevious.equals("last_insert_id") && previous.equals("("), this::readsKey);
             case "performance_schema", "utc_timestamp", "utc_date", "utc_time" -> add(NEEDS_TRANSACTION);
             default -> {}
         }
         // With an argument, LAST_INSERT_ID stores a value.
         when(beforePrevious.equals("last_insert_id") && previous.equals("(") && !token.equals(")"), this::generatesKey);
+    }
+
+    private void readsSequence() {
+        readsKey();
+        add(READS_SEQUENCE);
     }
 
     private static boolean isScope(String token) {
@@ -97,7 +103,7 @@ final class MySqlAnalysis extends Analysis {
             case "connection_id" -> pin(PinCause.SESSION_ID);
             case "nextval", "setval" -> generatesKey();
             case "row_count", "found_rows" -> readsOutcome();
-            case "lastval" -> readsKey();
+            case "lastval" -> readsSequence();
             case "last_insert_id" -> add(NEEDS_TRANSACTION);
             default -> {
                 return false;

@@ -6,8 +6,9 @@ import java.sql.SQLException;
 import java.sql.SQLNonTransientException;
 
 /**
- * A session remembers its last generated key and the outcome of its last statement. This class keeps a handle from
- * reading those that another handle left on the connection.
+ * A session remembers its last generated key and the outcome of its last statement. A handle that moves between sessions
+ * leaves those behind. This class refuses a read that would have given the handle's own value in a session pool, and
+ * here would give a different one.
  */
 final class History {
     private boolean ranOnThisLoan;
@@ -15,28 +16,52 @@ final class History {
     private boolean insertedEarlier;
     private boolean mayBeRead;
 
-    void beforeSql(Effects effects, boolean autoCommit, PhysicalConnection session) throws SQLException {
-        if (effects.readsKey() && !insertedOnThisLoan) {
-            throw gone("the last generated key", "insert");
-        }
+    /** The session was made to forget its last key, and has not been seen to have a new one. */
+    private boolean keyForgotten;
+
+    /** The handle has read a sequence's last value. It keeps its session, since it could not do so on another. */
+    private boolean readsSequences;
+
+    void beforeSql(Effects effects, boolean batched, boolean autoCommit, PhysicalConnection session)
+            throws SQLException {
         if (effects.readsOutcome() && !ranOnThisLoan) {
             throw gone("the outcome of the previous statement", "statement");
+        }
+        if (effects.readsSequence() && insertedEarlier) {
+            throw new SQLNonTransientException(
+                    "This statement reads a sequence's last value, but under pooling=transaction this handle has"
+                            + " inserted on a connection that others have used since. Use the value that NEXTVAL"
+                            + " returns, or pooling=session",
+                    "55000");
+        }
+        if (effects.readsKey()) {
+            // A batch's inserts have not run yet, and asking the server would change the outcome that is being read.
+            boolean mayAsk = !batched && !effects.readsOutcome();
+            requireOwnKey(mayAsk, session);
         }
         if (effects.generatesKey() && !insertedOnThisLoan) {
             if (insertedEarlier) {
                 // If this insert generates no key, the borrower would expect its earlier key, and get another handle's.
-                // So the session forgets that one.
                 session.forgetKeys();
+                keyForgotten = true;
             }
             insertedOnThisLoan = true;
         }
         ranOnThisLoan = true;
         mayBeRead |= autoCommit && effects.writes();
+        readsSequences |= effects.readsSequence();
     }
 
-    /** Whether a write under auto-commit has left history that the next statement may ask for. */
+    private void requireOwnKey(boolean mayAsk, PhysicalConnection session) throws SQLException {
+        if (!insertedOnThisLoan || (keyForgotten && mayAsk && session.lastKeyIsZero())) {
+            throw gone("the last generated key", "insert with a key");
+        }
+        keyForgotten &= !mayAsk;
+    }
+
+    /** Whether a later statement may ask for this session's history, as after a write under auto-commit. */
     boolean mayBeRead() {
-        return mayBeRead;
+        return mayBeRead || readsSequences;
     }
 
     void transactionEnded() {
@@ -47,6 +72,7 @@ final class History {
         insertedEarlier |= insertedOnThisLoan;
         insertedOnThisLoan = false;
         ranOnThisLoan = false;
+        keyForgotten = false;
     }
 
     private static SQLException gone(String what, String source) {
@@ -54,7 +80,7 @@ final class History {
                 "This statement reads " + what
                         + ", but under pooling=transaction the connection has been used by others"
                         + " since this handle's last " + source + ", if it had one. Read it in the same transaction as"
-                        + " the " + source + ", or use pooling=session",
+                        + " that, or use pooling=session",
                 "55000");
     }
 }

@@ -171,12 +171,12 @@ abstract class LoanTaker implements LoanOwner {
     }
 
     @Override
-    public final void beforeSql(String sql, Effects effects) throws SQLException {
+    public final void beforeSql(String sql, Effects effects, boolean batched) throws SQLException {
         LogicalConnection loan = cell.held();
         if (loan == null) {
             throw closedError();
         }
-        history.beforeSql(effects, settings.autoCommit(), loan.lender().physical());
+        history.beforeSql(effects, batched, settings.autoCommit(), loan.lender().physical());
         keptForFirstStatement = false;
         PinCause cause = effects.pin();
         if (cause != null) {

@@ -93,6 +93,8 @@ class SqlScannerTest {
             INSERT t VALUES (LAST_INSERT_ID())                          => inserts key
             INSERT t VALUES (1); SELECT LAST_INSERT_ID()                => inserts
             SELECT PREVIOUS VALUE FOR s                                 => key
+            SELECT s.currval                                            => key
+            SELECT currval FROM counters                                => plain
             SELECT LAST_INSERT_ID(7)                                    => inserts
             SELECT NEXT VALUE FOR s                                     => inserts
             SELECT SQL_CALC_FOUND_ROWS a FROM t                         => writes
