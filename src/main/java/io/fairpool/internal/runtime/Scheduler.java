@@ -1,8 +1,10 @@
 package io.fairpool.internal.runtime;
 
-import java.util.Arrays;
+import java.util.PriorityQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,10 +12,14 @@ import org.jspecify.annotations.Nullable;
  * last asked for, so an idle pool costs no thread and no tick. Tasks must not block: they call no driver, listener or
  * logger.
  *
- * <p>The thread starts with the first task and ends after the last; the monitor guards both. The loop and
- * {@link Task#wake} allocate nothing, and whatever a task throws only delays that task, so both outlast a full heap.
+ * <p>Every started task is in {@code byDueTime}. A woken one is also on a lock-free stack, so a waker takes no lock, and
+ * the thread touches only the tasks that it runs. The thread starts with the first task and ends after the last. The
+ * monitor guards that and {@code byDueTime}, and is never held while a job runs.
  *
- * <p>No wake-up is lost: a task's flag is cleared before the task reads anything, and a waker sets the flag before it
+ * <p>{@link Task#wake} and the choice of the next task allocate nothing, and whatever a task throws only delays that
+ * task, so both outlast a full heap.
+ *
+ * <p>No wake-up is lost: a task's flag is cleared before the task reads anything, and a waker pushes the task before it
  * unparks the thread.
  */
 public final class Scheduler {
@@ -24,7 +30,11 @@ public final class Scheduler {
 
     final Threads threads;
     private final Clock clock;
-    private volatile Task[] tasks = {};
+    private final PriorityQueue<Task> byDueTime = new PriorityQueue<>((a, b) -> Long.signum(a.dueAt - b.dueAt));
+
+    /** The top of the stack of woken tasks. */
+    private final AtomicReference<@Nullable Task> lastWoken = new AtomicReference<>();
+
     private volatile @Nullable Thread thread;
 
     /** What a task does. */
@@ -56,23 +66,30 @@ public final class Scheduler {
 
     /** A job's registration with the scheduler, through which it is started, woken and ended. */
     public final class Task {
-        private volatile boolean woken = true;
-        private @Nullable Job job;
+        /** Set by the one waker that pushes the task, and cleared once it is off the stack. */
+        private final AtomicBoolean woken = new AtomicBoolean();
+
+        private @Nullable Task wokenBefore;
+
+        /** Null unless the task is started. */
+        private volatile @Nullable Job job;
+
         private long dueAt;
 
         private Task() {}
 
         /** Runs the job soon, and then as it asks. Throws if the scheduler needs a thread and cannot have one. */
         public void start(Job started) {
-            job = started;
-            woken = true;
-            add(this);
+            add(this, started);
+            wake();
         }
 
         /** Has the job run soon. That run sees all that the caller did before. */
         public void wake() {
-            if (!woken) {
-                woken = true;
+            if (job != null && !woken.get() && woken.compareAndSet(false, true)) {
+                do {
+                    wokenBefore = lastWoken.get();
+                } while (!lastWoken.compareAndSet(wokenBefore, this));
                 unpark();
             }
         }
@@ -82,40 +99,54 @@ public final class Scheduler {
             remove(this);
         }
 
-        private void runIfDue(long now) {
+        private void run() {
             Job current = job;
-            if (current == null || (!woken && now - dueAt < 0)) {
+            if (current == null) {
                 return;
             }
-            woken = false;
             try {
                 Pass pass = new Pass(clock.nanos());
                 current.run(pass);
-                dueAt = pass.nextAt();
+                reschedule(this, pass.nextAt());
             } catch (Throwable failure) {
-                dueAt = clock.nanos() + PAUSE_AFTER_FAILURE;
-                current.failed(failure);
+                reschedule(this, clock.nanos() + PAUSE_AFTER_FAILURE);
+                try {
+                    current.failed(failure);
+                } catch (Throwable ignored) {
+                    // Reporting the failure failed too, and the other tasks still need their turn.
+                }
             }
         }
     }
 
-    private synchronized void add(Task task) {
-        Task[] more = Arrays.copyOf(tasks, tasks.length + 1);
-        more[tasks.length] = task;
+    private synchronized void add(Task task, Job job) {
         if (thread == null) {
             Thread created = threads.newThread("fairpool-scheduler", this::run);
             created.start();
             thread = created;
         }
         threads.keepIdleWorkers(true);
-        tasks = more;
-        unpark();
+        task.dueAt = clock.nanos() + Clock.FOREVER;
+        byDueTime.add(task);
+        task.job = job;
     }
 
     private synchronized void remove(Task task) {
-        Task[] rest = Arrays.stream(tasks).filter(other -> other != task).toArray(Task[]::new);
-        threads.keepIdleWorkers(rest.length > 0);
-        tasks = rest;
+        task.job = null;
+        byDueTime.remove(task);
+        threads.keepIdleWorkers(!byDueTime.isEmpty());
+    }
+
+    /** The queue gets back the place that it has just freed, so it does not grow. */
+    private synchronized void reschedule(Task task, long dueAt) {
+        if (byDueTime.remove(task)) {
+            task.dueAt = dueAt;
+            byDueTime.add(task);
+        }
+    }
+
+    private synchronized @Nullable Task earliest() {
+        return byDueTime.peek();
     }
 
     private void unpark() {
@@ -126,37 +157,46 @@ public final class Scheduler {
     }
 
     private void run() {
-        while (tasks.length > 0 || !endIfUnused()) {
+        while (!endIfUnused()) {
             try {
-                long wakeAt = runDueTasks();
+                runWokenTasks();
+                Task next = runDueTasks();
                 Thread.interrupted(); // A stray interrupt would turn the park into a spin.
-                if (tasks.length > 0) {
-                    clock.parkUntil(wakeAt);
+                // A job that waits for a lock can use up the permit of an unpark, so look at the stack again.
+                if (next != null && lastWoken.get() == null) {
+                    clock.parkUntil(next.dueAt);
                 }
             } catch (Throwable ignored) {
-                // Reporting a task's failure failed too. That task has its pause, and the others still need their turn.
+                // All pools depend on this thread, so not even a full heap may end it.
             }
         }
     }
 
-    /** Returns when the next task is due. */
-    private long runDueTasks() {
-        long now = clock.nanos();
-        long sleep = Clock.FOREVER;
+    /** Runs only those woken so far, so that a task that is woken all the time cannot starve the others. */
+    private void runWokenTasks() {
+        Task task = lastWoken.getAndSet(null);
+        while (task != null) {
+            Task following = task.wokenBefore;
+            task.wokenBefore = null;
+            task.woken.set(false);
+            task.run();
+            task = following;
+        }
+    }
 
-        for (Task task : tasks) {
-            task.runIfDue(now);
-            sleep = Math.min(sleep, task.dueAt - now);
+    /** Returns the task that is due next, or null if none is left. */
+    private @Nullable Task runDueTasks() {
+        long now = clock.nanos();
+        Task task = earliest();
+        while (task != null && now - task.dueAt >= 0) {
+            task.run();
+            task = earliest();
         }
-        // A job that waits for a lock can use up the permit of an unpark, so read the flags again.
-        for (Task task : tasks) {
-            sleep = task.woken ? 0 : sleep;
-        }
-        return now + sleep;
+        return task;
     }
 
     private synchronized boolean endIfUnused() {
-        if (tasks.length == 0) {
+        if (byDueTime.isEmpty()) {
             thread = null;
         }
         return thread == null;
@@ -164,7 +204,7 @@ public final class Scheduler {
 
     /** If no task is left, waits for all threads to end, until that reading of {@link System#nanoTime}. */
     void awaitEndIfUnused(long deadline) throws InterruptedException {
-        if (tasks.length == 0) {
+        if (earliest() == null) {
             threads.join(deadline);
         }
     }
