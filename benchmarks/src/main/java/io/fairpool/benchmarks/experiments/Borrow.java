@@ -45,12 +45,7 @@ final class Borrow implements Experiment {
                 "borrow",
                 new PoolTable(measurement)
                         .figure("1 thread, M/s", ONE, Jmh.RATE)
-                        .plain(
-                                "ns each",
-                                pool -> 1_000 / one.figure(pool, Jmh.RATE).median())
-                        .plain(
-                                "Bytes each",
-                                pool -> Math.rint(one.figure(pool, Jmh.BYTES).median()))
+                        .costOfEach(ONE)
                         .figure("2 threads, M/s", TWO, Jmh.RATE)
                         .figure("16 threads on 4, M/s", CROWD, Jmh.RATE));
         var panels = new ArrayList<CategoryChart>();

@@ -32,15 +32,7 @@ final class Statement implements Experiment {
         Results results = measurement.results(CYCLE);
         report.table(
                 "statement",
-                new PoolTable(measurement)
-                        .figure("M/s", CYCLE, Jmh.RATE)
-                        .plain(
-                                "ns each",
-                                pool -> 1_000 / results.figure(pool, Jmh.RATE).median())
-                        .plain(
-                                "Bytes each",
-                                pool -> Math.rint(
-                                        results.figure(pool, Jmh.BYTES).median())));
+                new PoolTable(measurement).figure("M/s", CYCLE, Jmh.RATE).costOfEach(CYCLE));
         report.target(
                 Target.againstBestPeer("Borrow, prepare, execute, read, close", results, FASTEST, Goal.atLeast(1.2)));
     }

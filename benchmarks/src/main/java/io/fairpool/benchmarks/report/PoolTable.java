@@ -1,6 +1,7 @@
 package io.fairpool.benchmarks.report;
 
 import io.fairpool.benchmarks.harness.Figure;
+import io.fairpool.benchmarks.harness.Jmh;
 import io.fairpool.benchmarks.harness.Measurement;
 import io.fairpool.benchmarks.harness.Results;
 import io.fairpool.benchmarks.harness.Trial;
@@ -40,6 +41,15 @@ public final class PoolTable {
     public PoolTable plain(String heading, Function<Pool, Double> value) {
         columns.put(heading, pool -> Numbers.format(value.apply(pool)));
         return this;
+    }
+
+    /** Two columns: the time and the allocation of one operation of a single-threaded JMH variant. */
+    public PoolTable costOfEach(String variant) {
+        Results results = measurement.results(variant);
+        return plain("ns each", pool -> 1_000 / results.figure(pool, Jmh.RATE).median())
+                .plain(
+                        "Bytes each",
+                        pool -> Math.rint(results.figure(pool, Jmh.BYTES).median()));
     }
 
     String markdown() {
