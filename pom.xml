@@ -420,6 +420,7 @@
         <configuration>
           <javadocExecutable>${java.home}/bin/javadoc</javadocExecutable>
           <excludePackageNames>io.fairpool.internal.*</excludePackageNames>
+          <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>
           <doclint>all,-missing</doclint>
           <notimestamp>true</notimestamp>
           <quiet>true</quiet>
