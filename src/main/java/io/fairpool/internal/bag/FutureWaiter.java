@@ -48,7 +48,7 @@ public abstract class FutureWaiter<T, L extends AutoCloseable> extends Waiter<T>
         }
     }
 
-    /** Called when the future completes, perhaps more than once. */
+    /** Called when the future completes, perhaps more than once. A full heap may cut it short. */
     protected void onCompletion() {}
 
     /** Turns the slot into a loan. If it throws, it must have released the slot. */
@@ -66,7 +66,11 @@ public abstract class FutureWaiter<T, L extends AutoCloseable> extends Waiter<T>
 
     private void endWait() {
         giveUp();
-        onCompletion();
+        try {
+            onCompletion();
+        } catch (OutOfMemoryError ignored) {
+            // The future must still complete, or the loan that it was about to get would reach nobody.
+        }
     }
 
     /** Runs the future's dependent stages on the current thread. */

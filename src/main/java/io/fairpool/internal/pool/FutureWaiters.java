@@ -170,14 +170,14 @@ final class FutureWaiters {
 
     private void track(Request request) {
         byDeadline.add(request);
+        if (request.undelivered) {
+            deliveryLackedThread = true; // Again, as the timer may have cleared it before it could see the request.
+        }
         if (request.isClaimed()) {
             byDeadline.remove(request);
         } else if (timerIsOff) {
             startTimer();
         } else if (request.deadline - timerDueAt < 0 || request.undelivered || bag.isClosed()) {
-            if (request.undelivered) {
-                deliveryLackedThread = true;
-            }
             timer.wake();
         }
     }
