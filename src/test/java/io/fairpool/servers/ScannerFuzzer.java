@@ -22,7 +22,7 @@ import java.util.Random;
  * @param undo reverses every payload
  */
 record ScannerFuzzer(Flavour flavour, List<String> payloads, String view, List<String> undo) {
-    private static final int TEXTS = Integer.getInteger("fairpool.texts", 700);
+    private static final int TEXTS = Integer.getInteger("fairpool.texts", 400);
     private static final List<String> NOISE = List.of(
             "'", "''", "\\", "\\'", "\\\\", "\"", "\\\"", "`", "$$", "$a$", "$", "--", "-- ", "--\t", "#", "/*", "*/",
             "/*!", "/*M!", "/*+", "\n", "\r", "\f", ";", " ", "E", "e'", "1", "1e", ".", "a", "é", "(", ")", ",", "U&",

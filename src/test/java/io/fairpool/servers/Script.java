@@ -221,7 +221,10 @@ final class Script {
     }
 
     private void plainRead() {
-        String sql = "SELECT count(*), min(note) FROM " + table;
+        read("SELECT count(*), min(note) FROM " + table);
+    }
+
+    private void read(String sql) {
         step(sql, client -> {
             try {
                 return run(client.connection, sql);
@@ -291,7 +294,11 @@ final class Script {
                         phrases.changes().get(random.nextInt(phrases.changes().size()));
                 // The pool itself puts auto-commit back, or a later borrower's writes would be lost.
                 changedBySql |= !change.startsWith("SET autocommit");
-                sql(change.formatted(number));
+                if (change.startsWith("SELECT")) {
+                    read(change.formatted(number));
+                } else {
+                    sql(change.formatted(number));
+                }
             }
         }
     }

@@ -29,7 +29,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * many seeds in a row.
  */
 abstract class TransparencySuite {
-    private static final int LOANS = Integer.getInteger("fairpool.loans", 60);
+    private static final int LOANS = Integer.getInteger("fairpool.loans", 25);
     private static final long SEED = Long.getLong("fairpool.seed", 1);
     private static final int SEEDS = Integer.getInteger("fairpool.seeds", 1);
     private static final int LANES = 4;

@@ -27,7 +27,11 @@ class TransparencyTest {
     class OnPostgres extends TransparencySuite {
         OnPostgres() {
             super(
-                    Target.at(Dialect.POSTGRES, postgres.url() + "?currentSchema=shop", Postgres.USER, ""),
+                    Target.at(
+                            Dialect.POSTGRES,
+                            postgres.url() + "?sslmode=disable&currentSchema=shop",
+                            Postgres.USER,
+                            ""),
                     Phrases.POSTGRES);
         }
 
