@@ -47,12 +47,12 @@ public final class ChildJvm {
         }
     }
 
-    /** Runs it to its end, which must come within a minute. */
+    /** Runs it to its end, which must come just before JUnit would time the test out. */
     public Outcome run(String... arguments) throws IOException, InterruptedException {
         Path log = Files.createTempFile("fairpool-jvm", ".log");
         Process process = builder(arguments).redirectOutput(log.toFile()).start();
         try {
-            boolean ended = process.waitFor(1, TimeUnit.MINUTES);
+            boolean ended = process.waitFor(80, TimeUnit.SECONDS);
             String output = new String(Files.readAllBytes(log), UTF_8);
             assertThat(ended).as("ended in time, having printed:%n%s", output).isTrue();
             return new Outcome(process.exitValue(), output);
