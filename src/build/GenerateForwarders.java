@@ -222,8 +222,8 @@ public final class GenerateForwarders {
     private static String constructor(Forwarder forwarder) {
         if (forwarder.parent().equals("Handle")) {
             return """
-                        ForwardingConnection(Lender lender, io.fairpool.internal.bag.Slot<?> slot, long loan) {
-                            super(lender, slot, loan);
+                        ForwardingConnection(Lender lender, io.fairpool.internal.bag.Seat<?> seat, long loan) {
+                            super(lender, seat, loan);
                         }
                     """;
         }

@@ -157,7 +157,7 @@ class ReleaseOnceTest {
     }
 
     @Test
-    void closesRacingWithTheOwnerFreeTheSlotOnceAndLeaveNoStatement() throws Exception {
+    void closesRacingWithTheOwnerFreeTheSeatOnceAndLeaveNoStatement() throws Exception {
         db.recordCalls(false);
         for (int round = 0; round < 2_000; round++) {
             Connection connection = pool.getConnection();

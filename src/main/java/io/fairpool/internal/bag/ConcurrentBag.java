@@ -12,21 +12,21 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lends items to borrowers in arrival order. Borrowers take and release {@link Slot}s; one background task, the keeper,
- * adds and removes them, and so bounds the bag. A slot is lent only while it is <i>fit</i>: it has no bar (see {@link
- * Slot}), has not expired, and was known good within the last {@code trust} nanoseconds.
+ * Lends items to borrowers in arrival order. Borrowers take and release {@link Seat}s; one background task, the keeper,
+ * adds and removes them, and so bounds the bag. A seat is lent only while it is <i>fit</i>: it has no bar (see {@link
+ * Seat}), has not expired, and was known good within the last {@code trust} nanoseconds.
  *
- * <p><b>Order.</b> A borrower may claim a slot itself only if it saw nobody waiting. Otherwise it counts itself in
- * {@code waiting}, joins the queue and parks. Slots reach waiters already claimed, oldest first, so a woken waiter has
+ * <p><b>Order.</b> A borrower may claim a seat itself only if it saw nobody waiting. Otherwise it counts itself in
+ * {@code waiting}, joins the queue and parks. Seats reach waiters already claimed, oldest first, so a woken waiter has
  * no race left to lose. A waiter is counted from before it is queued until after it is settled.
  *
- * <p><b>No lost wake-up.</b> A releaser frees its slot and then reads {@code waiting}; a joiner raises {@code waiting}
- * and then looks for free slots. So one of them sees the other. Looking means scanning the bag, and {@code mayHaveFree}
- * saves a saturated bag that scan. The first waiter sets the flag, as does whoever leaves a slot free while others
- * wait, and each then serves the queue. It is cleared only before a scan, which sets it again if it saw any free slot.
+ * <p><b>No lost wake-up.</b> A releaser frees its seat and then reads {@code waiting}; a joiner raises {@code waiting}
+ * and then looks for free seats. So one of them sees the other. Looking means scanning the bag, and {@code mayHaveFree}
+ * saves a saturated bag that scan. The first waiter sets the flag, as does whoever leaves a seat free while others
+ * wait, and each then serves the queue. It is cleared only before a scan, which sets it again if it saw any free seat.
  *
  * <p><b>Leaving.</b> A timeout or interrupt races a hand-off on the {@link Waiter}. If the hand-off wins the waiter
- * keeps the slot; if it loses the slot goes to the next in line.
+ * keeps the seat; if it loses the seat goes to the next in line.
  */
 public final class ConcurrentBag<T> {
     private static final int HOMES = 256;
@@ -41,15 +41,15 @@ public final class ConcurrentBag<T> {
     }
 
     private final Clock clock;
-    private final Runnable unfitSlotIsFree;
+    private final Runnable unfitSeatIsFree;
     private final Queue<Waiter<T>> queue = new ConcurrentLinkedQueue<>();
     private final AtomicInteger waiting = new AtomicInteger();
     private final AtomicInteger withdrawnSinceSweep = new AtomicInteger();
 
-    /** Where threads, by id, last found a slot. Only a hint, so races on it are harmless. */
+    /** Where threads, by id, last found a seat. Only a hint, so races on it are harmless. */
     private final int[] homes = new int[HOMES];
 
-    private volatile Slot<T>[] slots = noSlots();
+    private volatile Seat<T>[] seats = noSeats();
     private volatile long trust = Clock.FOREVER;
     private volatile boolean mayHaveFree;
     private volatile boolean closed;
@@ -57,25 +57,25 @@ public final class ConcurrentBag<T> {
     /**
      * Makes an empty bag.
      *
-     * @param unfitSlotIsFree tells the keeper of a free slot that it has barred, or that a waiter had to pass over
+     * @param unfitSeatIsFree tells the keeper of a free seat that it has barred, or that a waiter had to pass over
      */
-    public ConcurrentBag(Clock clock, Runnable unfitSlotIsFree) {
+    public ConcurrentBag(Clock clock, Runnable unfitSeatIsFree) {
         this.clock = clock;
-        this.unfitSlotIsFree = unfitSlotIsFree;
+        this.unfitSeatIsFree = unfitSeatIsFree;
     }
 
-    /** Lends a slot at once, unless someone is waiting or none is fit. */
-    public @Nullable Slot<T> tryBorrow(long now) {
+    /** Lends a seat at once, unless someone is waiting or none is fit. */
+    public @Nullable Seat<T> tryBorrow(long now) {
         if (waiting.get() != 0) {
             return null;
         }
         int thread = (int) Thread.currentThread().getId() & (HOMES - 1);
         int home = homes[thread];
-        Slot<T>[] all = slots;
+        Seat<T>[] all = seats;
         return home < all.length && take(all[home], now) ? all[home] : borrowElsewhere(all, thread, now);
     }
 
-    private @Nullable Slot<T> borrowElsewhere(Slot<T>[] all, int thread, long now) {
+    private @Nullable Seat<T> borrowElsewhere(Seat<T>[] all, int thread, long now) {
         int index = homes[thread];
         for (int left = all.length; left > 0; left--) {
             index = index + 1 < all.length ? index + 1 : 0;
@@ -87,12 +87,12 @@ public final class ConcurrentBag<T> {
         return null;
     }
 
-    private boolean take(Slot<T> slot, long now) {
-        long loan = slot.claim(now, trust);
-        if (loan == Slot.NO_LOAN) {
+    private boolean take(Seat<T> seat, long now) {
+        long loan = seat.claim(now, trust);
+        if (loan == Seat.NO_LOAN) {
             return false;
         }
-        slot.stamp(loan, now);
+        seat.stamp(loan, now);
         return true;
     }
 
@@ -112,13 +112,13 @@ public final class ConcurrentBag<T> {
             queue.add(waiter);
         } catch (OutOfMemoryError e) {
             abandon(waiter);
-            serveFromFreeSlots(); // A later waiter may have left this to the first.
+            serveFromFreeSeats(); // A later waiter may have left this to the first.
             throw e;
         }
         if (closed) {
             dismissWaiters();
         }
-        serveFromFreeSlots();
+        serveFromFreeSeats();
         return true;
     }
 
@@ -133,8 +133,8 @@ public final class ConcurrentBag<T> {
         return true;
     }
 
-    /** Ends the wait, with the slot that was handed over, even at the last instant, or else null. */
-    public @Nullable Slot<T> leave(Waiter<T> waiter) {
+    /** Ends the wait, with the seat that was handed over, even at the last instant, or else null. */
+    public @Nullable Seat<T> leave(Waiter<T> waiter) {
         if (waiter.isSettled() || !waiter.withdraw()) {
             return waiter.accept(clock.nanos());
         }
@@ -142,11 +142,11 @@ public final class ConcurrentBag<T> {
         return null;
     }
 
-    /** Ends the wait, and passes on the slot if one was handed over. */
+    /** Ends the wait, and passes on the seat if one was handed over. */
     public void abandon(Waiter<T> waiter) {
-        Slot<T> slot = leave(waiter);
-        if (slot != null) {
-            releaseUnused(slot, slot.loan());
+        Seat<T> seat = leave(waiter);
+        if (seat != null) {
+            releaseUnused(seat, seat.loan());
         }
     }
 
@@ -163,38 +163,38 @@ public final class ConcurrentBag<T> {
     }
 
     /** Ends a loan that was never used; false if it was used, or has ended. */
-    public boolean releaseUnused(Slot<T> slot, long loan) {
-        if (!slot.freeUnused(loan)) {
+    public boolean releaseUnused(Seat<T> seat, long loan) {
+        if (!seat.freeUnused(loan)) {
             return false;
         }
-        freed(slot);
+        freed(seat);
         return true;
     }
 
-    /** Completes {@link Slot#beginReturn}; false if the slot was seized meanwhile. */
-    public boolean finishReturn(Slot<T> slot, long loan) {
-        if (!slot.freeReturned(loan)) {
+    /** Completes {@link Seat#beginReturn}; false if the seat was seized meanwhile. */
+    public boolean finishReturn(Seat<T> seat, long loan) {
+        if (!seat.freeReturned(loan)) {
             return false;
         }
-        freed(slot);
+        freed(seat);
         return true;
     }
 
-    private void freed(Slot<T> slot) {
+    private void freed(Seat<T> seat) {
         if (waiting.get() != 0) {
-            passOn(slot);
+            passOn(seat);
         }
-        if (slot.isBarred()) {
-            unfitSlotIsFree.run();
+        if (seat.isBarred()) {
+            unfitSeatIsFree.run();
         }
     }
 
     @SuppressWarnings("ThreadPriorityCheck") // The yield is for speed alone.
-    private void passOn(Slot<T> slot) {
+    private void passOn(Seat<T> seat) {
         long now = clock.nanos();
-        boolean shortLoan = now - slot.lentAt() < SHORT_LOAN_NANOS;
-        long loan = slot.claim(now, trust);
-        if (loan == Slot.NO_LOAN || !handOver(slot, loan)) {
+        boolean shortLoan = now - seat.lentAt() < SHORT_LOAN_NANOS;
+        long loan = seat.claim(now, trust);
+        if (loan == Seat.NO_LOAN || !handOver(seat, loan)) {
             serveWaiters();
         }
         // A queue of very short loans feeds itself: the releaser is back in it before the receiver has run, and each
@@ -205,27 +205,27 @@ public final class ConcurrentBag<T> {
         }
     }
 
-    /** Gives a claimed slot to the oldest waiter. With none, it frees the slot, and the caller must serve again. */
-    private boolean handOver(Slot<T> slot, long loan) {
+    /** Gives a claimed seat to the oldest waiter. With none, it frees the seat, and the caller must serve again. */
+    private boolean handOver(Seat<T> seat, long loan) {
         for (Waiter<T> waiter = queue.poll(); waiter != null; waiter = queue.poll()) {
-            if (settle(waiter, slot, loan)) {
+            if (settle(waiter, seat, loan)) {
                 return true;
             }
         }
-        putBack(slot, loan);
+        putBack(seat, loan);
         return false;
     }
 
-    private void putBack(Slot<T> slot, long loan) {
-        slot.unclaim(loan);
+    private void putBack(Seat<T> seat, long loan) {
+        seat.unclaim(loan);
         mayHaveFree = true;
-        if (slot.isBarred()) {
-            unfitSlotIsFree.run();
+        if (seat.isBarred()) {
+            unfitSeatIsFree.run();
         }
     }
 
-    private boolean settle(Waiter<T> waiter, @Nullable Slot<T> slot, long loan) {
-        if (!waiter.grant(slot, loan)) {
+    private boolean settle(Waiter<T> waiter, @Nullable Seat<T> seat, long loan) {
+        if (!waiter.grant(seat, loan)) {
             return false;
         }
         waiting.decrementAndGet();
@@ -236,10 +236,10 @@ public final class ConcurrentBag<T> {
     /** Hands whatever is free and fit to the oldest waiters. */
     public void serveWaiters() {
         mayHaveFree = true;
-        serveFromFreeSlots();
+        serveFromFreeSeats();
     }
 
-    private void serveFromFreeSlots() {
+    private void serveFromFreeSeats() {
         boolean again = true;
         while (again && mayHaveFree && !queue.isEmpty()) {
             mayHaveFree = false;
@@ -250,67 +250,67 @@ public final class ConcurrentBag<T> {
     private boolean serveOne() {
         long now = clock.nanos();
         boolean passedOver = false;
-        for (Slot<T> slot : slots) {
-            // A slot freed between these two lines is its releaser's to pass on.
-            if (slot.isFree()) {
-                long loan = slot.claim(now, trust);
-                if (loan != Slot.NO_LOAN) {
+        for (Seat<T> seat : seats) {
+            // A seat freed between these two lines is its releaser's to pass on.
+            if (seat.isFree()) {
+                long loan = seat.claim(now, trust);
+                if (loan != Seat.NO_LOAN) {
                     mayHaveFree = true;
-                    handOver(slot, loan);
+                    handOver(seat, loan);
                     return true;
                 }
-                passedOver |= slot.isFree() && !slot.isBarred(Slot.FIRM_BAR);
+                passedOver |= seat.isFree() && !seat.isBarred(Seat.FIRM_BAR);
             }
         }
         if (passedOver) {
             mayHaveFree = true;
-            unfitSlotIsFree.run();
+            unfitSeatIsFree.run();
         }
         return false;
     }
 
-    /** Makes a HELD slot that is in no bag yet. */
-    public static <T> Slot<T> newSlot(T item, long now, long expiresAt) {
-        return new Slot.Padded<>(item, now, expiresAt);
+    /** Makes a HELD seat that is in no bag yet. */
+    public static <T> Seat<T> newSeat(T item, long now, long expiresAt) {
+        return new Seat.Padded<>(item, now, expiresAt);
     }
 
-    /** Adds a HELD slot, to be offered next. For the keeper alone. */
-    public void add(Slot<T> slot) {
-        Slot<T>[] grown = Arrays.copyOf(slots, slots.length + 1);
-        grown[grown.length - 1] = slot;
-        slots = grown;
+    /** Adds a HELD seat, to be offered next. For the keeper alone. */
+    public void add(Seat<T> seat) {
+        Seat<T>[] grown = Arrays.copyOf(seats, seats.length + 1);
+        grown[grown.length - 1] = seat;
+        seats = grown;
     }
 
-    /** Puts a HELD slot to use, found good at that time. The oldest waiter gets it, however short the trust is. */
-    public void offer(Slot<T> slot, long goodAt) {
-        long loan = slot.claimHeld(goodAt);
-        if (loan == Slot.NO_LOAN) {
+    /** Puts a HELD seat to use, found good at that time. The oldest waiter gets it, however short the trust is. */
+    public void offer(Seat<T> seat, long goodAt) {
+        long loan = seat.claimHeld(goodAt);
+        if (loan == Seat.NO_LOAN) {
             return;
         }
-        if (slot.isBarred()) {
-            putBack(slot, loan);
-        } else if (handOver(slot, loan)) {
+        if (seat.isBarred()) {
+            putBack(seat, loan);
+        } else if (handOver(seat, loan)) {
             return;
         }
-        serveFromFreeSlots();
+        serveFromFreeSeats();
     }
 
-    /** Drops a REMOVED slot. For the keeper alone. */
-    public void remove(Slot<T> slot) {
-        Slot<T>[] all = slots;
-        int index = Arrays.asList(all).indexOf(slot);
-        Slot<T>[] rest = Arrays.copyOf(all, all.length - 1);
+    /** Drops a REMOVED seat. For the keeper alone. */
+    public void remove(Seat<T> seat) {
+        Seat<T>[] all = seats;
+        int index = Arrays.asList(all).indexOf(seat);
+        Seat<T>[] rest = Arrays.copyOf(all, all.length - 1);
         System.arraycopy(all, index + 1, rest, index, rest.length - index);
-        slots = rest;
+        seats = rest;
     }
 
-    /** Sets how long a slot stays fit after it was last known good; with 0 only {@link #offer} lends. */
+    /** Sets how long a seat stays fit after it was last known good; with 0 only {@link #offer} lends. */
     public void trustFor(long nanos) {
         trust = nanos == 0 ? Long.MIN_VALUE : nanos;
     }
 
-    public boolean isLendable(Slot<T> slot, long now) {
-        return slot.isFree() && slot.isFit(now, trust);
+    public boolean isLendable(Seat<T> seat, long now) {
+        return seat.isFree() && seat.isFit(now, trust);
     }
 
     /** Sends present and future waiters away empty-handed. */
@@ -325,23 +325,23 @@ public final class ConcurrentBag<T> {
 
     private void dismissWaiters() {
         for (Waiter<T> waiter = queue.poll(); waiter != null; waiter = queue.poll()) {
-            settle(waiter, null, Slot.NO_LOAN);
+            settle(waiter, null, Seat.NO_LOAN);
         }
     }
 
-    /** The slots as they are now; later additions and removals do not show. */
-    public List<Slot<T>> slots() {
-        return Collections.unmodifiableList(Arrays.asList(slots));
+    /** The seats as they are now; later additions and removals do not show. */
+    public List<Seat<T>> seats() {
+        return Collections.unmodifiableList(Arrays.asList(seats));
     }
 
     public int size() {
-        return slots.length;
+        return seats.length;
     }
 
     public int onLoan() {
         int count = 0;
-        for (Slot<T> slot : slots) {
-            count += slot.isOnLoan() ? 1 : 0;
+        for (Seat<T> seat : seats) {
+            count += seat.isOnLoan() ? 1 : 0;
         }
         return count;
     }
@@ -370,7 +370,7 @@ public final class ConcurrentBag<T> {
     }
 
     @SuppressWarnings("unchecked") // It is empty.
-    private static <T> Slot<T>[] noSlots() {
-        return (Slot<T>[]) new Slot<?>[0];
+    private static <T> Seat<T>[] noSeats() {
+        return (Seat<T>[]) new Seat<?>[0];
     }
 }

@@ -10,9 +10,9 @@ import java.util.concurrent.atomic.AtomicBoolean;
  * <p>It is open until one party claims it with a CAS, and only that party leaves the queue. They are:
  *
  * <ul>
- *   <li>{@link #deliver}, once a slot has been granted. It runs on the thread that completes the future, so an executor
+ *   <li>{@link #deliver}, once a seat has been granted. It runs on the thread that completes the future, so an executor
  *       that drops the task loses nothing. If the future was completed meanwhile, it ends the loan.
- *   <li>{@link #giveUp}, at the deadline or when the caller completes the future. It passes on a granted slot.
+ *   <li>{@link #giveUp}, at the deadline or when the caller completes the future. It passes on a granted seat.
  * </ul>
  */
 public abstract class FutureWaiter<T, L extends AutoCloseable> extends Waiter<T> {
@@ -51,8 +51,8 @@ public abstract class FutureWaiter<T, L extends AutoCloseable> extends Waiter<T>
     /** Called when the future completes, perhaps more than once. A full heap may cut it short. */
     protected void onCompletion() {}
 
-    /** Turns the slot into a loan. If it throws, it must have released the slot. */
-    protected abstract L begin(Slot<T> slot) throws Exception;
+    /** Turns the seat into a loan. If it throws, it must have released the seat. */
+    protected abstract L begin(Seat<T> seat) throws Exception;
 
     /** Makes the rarer completions, such as {@code completeAsync}, end the wait too. Call it before joining the queue. */
     @SuppressWarnings("FutureReturnValueIgnored")

@@ -7,7 +7,7 @@ import java.util.List;
 /**
  * Takes a small bag through every change of state once. The JVM links each use of a VarHandle, ours or a queue's, when
  * it first runs, and linking allocates. On a full heap it could fail between the two halves of a hand-off, and lose
- * the slot.
+ * the seat.
  */
 final class Rehearsal {
     private Rehearsal() {}
@@ -15,9 +15,9 @@ final class Rehearsal {
     static void run() {
         ConcurrentBag<String> bag = new ConcurrentBag<>(Clock.SYSTEM, () -> {});
         long now = Clock.SYSTEM.nanos();
-        Slot<String> slot = ConcurrentBag.newSlot("", now, now + Clock.FOREVER);
-        bag.add(slot);
-        bag.offer(slot, now);
+        Seat<String> seat = ConcurrentBag.newSeat("", now, now + Clock.FOREVER);
+        bag.add(seat);
+        bag.offer(seat, now);
         List<Waiter<String>> waiters = new ArrayList<>();
         for (int i = 0; i < 6; i++) {
             waiters.add(new Waiter<>(null, now));
@@ -27,15 +27,15 @@ final class Rehearsal {
         waiters.forEach(bag::abandon);
 
         bag.tryBorrow(now);
-        slot.currentLoan();
-        slot.markUsed(slot.loan());
-        slot.beginReturn(slot.loan());
-        slot.bar(1);
-        bag.finishReturn(slot, slot.loan());
-        slot.lift(1);
-        slot.hold();
-        bag.offer(slot, now);
+        seat.currentLoan();
+        seat.markUsed(seat.loan());
+        seat.beginReturn(seat.loan());
+        seat.bar(1);
+        bag.finishReturn(seat, seat.loan());
+        seat.lift(1);
+        seat.hold();
+        bag.offer(seat, now);
         bag.tryBorrow(now);
-        slot.seize(slot.loan());
+        seat.seize(seat.loan());
     }
 }

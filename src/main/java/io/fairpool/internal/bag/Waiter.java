@@ -16,7 +16,7 @@ public class Waiter<T> {
     private final long since;
     private final AtomicBoolean settled = new AtomicBoolean();
 
-    private @Nullable Slot<T> slot;
+    private @Nullable Seat<T> seat;
     private long loan;
 
     /**
@@ -50,8 +50,8 @@ public class Waiter<T> {
     }
 
     /** Settles it with a loan, or with null to send it away. */
-    final boolean grant(@Nullable Slot<T> granted, long grantedLoan) {
-        slot = granted;
+    final boolean grant(@Nullable Seat<T> granted, long grantedLoan) {
+        seat = granted;
         loan = grantedLoan;
         return settled.compareAndSet(false, true);
     }
@@ -61,10 +61,10 @@ public class Waiter<T> {
     }
 
     /** Starts the loan that was granted, on the current thread. Call it only after failing to withdraw. */
-    final @Nullable Slot<T> accept(long now) {
-        if (slot != null) {
-            slot.stamp(loan, now);
+    final @Nullable Seat<T> accept(long now) {
+        if (seat != null) {
+            seat.stamp(loan, now);
         }
-        return slot;
+        return seat;
     }
 }

@@ -2,7 +2,7 @@ package io.fairpool.internal.entry;
 
 import io.fairpool.api.CloseReason;
 import io.fairpool.internal.bag.ConcurrentBag;
-import io.fairpool.internal.bag.Slot;
+import io.fairpool.internal.bag.Seat;
 import io.fairpool.internal.runtime.Clock;
 import io.fairpool.internal.runtime.Events;
 import java.util.ArrayList;
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * A pool's connections, and what any thread may do to them. Borrowers and the keeper meet here and nowhere else.
  *
  * <p>The keeper stops looking at an unused pool. It sets {@code unwatched} and then looks for loans once more; a
- * borrower takes a slot and then reads {@code unwatched}. So one of them sees the other.
+ * borrower takes a seat and then reads {@code unwatched}. So one of them sees the other.
  */
 public final class Entries {
     public final ConcurrentBag<Entry> bag;
@@ -52,9 +52,9 @@ public final class Entries {
     /** The connections that are not on their way out. */
     public List<Entry> staying() {
         List<Entry> staying = new ArrayList<>(bag.size());
-        for (Slot<Entry> slot : bag.slots()) {
-            if (!slot.item().isRetiring()) {
-                staying.add(slot.item());
+        for (Seat<Entry> seat : bag.seats()) {
+            if (!seat.item().isRetiring()) {
+                staying.add(seat.item());
             }
         }
         return staying;
@@ -63,8 +63,8 @@ public final class Entries {
     /** How many of those are not on loan. */
     public int idle() {
         int idle = 0;
-        for (Slot<Entry> slot : bag.slots()) {
-            idle += slot.isOnLoan() || slot.item().isRetiring() ? 0 : 1;
+        for (Seat<Entry> seat : bag.seats()) {
+            idle += seat.isOnLoan() || seat.item().isRetiring() ? 0 : 1;
         }
         return idle;
     }
@@ -73,10 +73,10 @@ public final class Entries {
     public List<Holding> holdings() {
         List<Holding> holdings = new ArrayList<>();
         Map<Thread, Boolean> waits = new HashMap<>();
-        for (Slot<Entry> slot : bag.slots()) {
-            Slot.Loan loan = slot.currentLoan();
+        for (Seat<Entry> seat : bag.seats()) {
+            Seat.Loan loan = seat.currentLoan();
             if (loan != null) {
-                holdings.add(new Holding(slot.item(), loan, false));
+                holdings.add(new Holding(seat.item(), loan, false));
                 waits.put(loan.holder(), false);
             }
         }
@@ -88,15 +88,15 @@ public final class Entries {
                 held.entry(),
                 held.loan(),
                 waits.getOrDefault(held.loan().holder(), false)
-                        && held.entry().slot.isInProgress(held.loan().id())));
+                        && held.entry().seat.isInProgress(held.loan().id())));
         holdings.sort(
                 (one, other) -> Long.signum(one.loan().since() - other.loan().since()));
         return holdings;
     }
 
     public boolean anyBarred(int bar) {
-        for (Slot<Entry> slot : bag.slots()) {
-            if (slot.isBarred(bar)) {
+        for (Seat<Entry> seat : bag.seats()) {
+            if (seat.isBarred(bar)) {
                 return true;
             }
         }
@@ -106,8 +106,8 @@ public final class Entries {
     /** Lifts that bar from every connection, and serves the waiters. */
     public void lift(int bar) {
         if (anyBarred(bar)) {
-            for (Slot<Entry> slot : bag.slots()) {
-                slot.lift(bar);
+            for (Seat<Entry> seat : bag.seats()) {
+                seat.lift(bar);
             }
             bag.serveWaiters();
         }
@@ -121,9 +121,9 @@ public final class Entries {
 
     /** Closes the connections that match: idle ones now, borrowed ones when they come back. */
     public void retireIf(Predicate<Entry> condition, CloseReason reason) {
-        for (Slot<Entry> slot : bag.slots()) {
-            if (condition.test(slot.item())) {
-                slot.item().retire(reason);
+        for (Seat<Entry> seat : bag.seats()) {
+            if (condition.test(seat.item())) {
+                seat.item().retire(reason);
             }
         }
         wakeKeeper.run();
@@ -131,8 +131,8 @@ public final class Entries {
 
     /** No connection is lent again until it has passed a check. */
     public void suspectAll() {
-        for (Slot<Entry> slot : bag.slots()) {
-            slot.bar(Entry.SUSPECT);
+        for (Seat<Entry> seat : bag.seats()) {
+            seat.bar(Entry.SUSPECT);
         }
         wakeKeeper.run();
     }
@@ -146,7 +146,7 @@ public final class Entries {
         boolean revoked = entry.revoke(loan, reason, because, cause);
         wakeKeeper.run();
         if (revoked) {
-            long lease = clock.nanos() - entry.slot.lentAt();
+            long lease = clock.nanos() - entry.seat.lentAt();
             events.announce(listener -> listener.onRelease(lease));
         }
         return revoked;
@@ -154,15 +154,15 @@ public final class Entries {
 
     /** Gives free connections to waiters without the checks that are due, for when the keeper cannot run them. */
     public void lendUnchecked() {
-        for (Slot<Entry> slot : bag.slots()) {
-            if (bag.waiting() > 0 && !slot.isBarred(Entry.RETIRING | Entry.OVER_LIMIT) && slot.hold()) {
-                slot.lift(Entry.SUSPECT | Entry.RESTING);
-                bag.offer(slot, clock.nanos());
+        for (Seat<Entry> seat : bag.seats()) {
+            if (bag.waiting() > 0 && !seat.isBarred(Entry.RETIRING | Entry.OVER_LIMIT) && seat.hold()) {
+                seat.lift(Entry.SUSPECT | Entry.RESTING);
+                bag.offer(seat, clock.nanos());
             }
         }
     }
 
-    /** For a borrower that has just taken a slot. */
+    /** For a borrower that has just taken a seat. */
     public void loanBegan() {
         if (unwatched) {
             wakeKeeper.run();
@@ -186,7 +186,7 @@ public final class Entries {
     }
 
     /** The earliest time at which that loan can have entered its present state, running or idle. */
-    public long stateSince(Entry entry, Slot.Loan loan, int activity) {
+    public long stateSince(Entry entry, Seat.Loan loan, int activity) {
         long lastLook = lookedAt; // Read first: the keeper writes it after the sighting.
         Sighting seen = entry.sighting;
         if (seen != null && seen.stillHolds(loan.id(), activity)) {

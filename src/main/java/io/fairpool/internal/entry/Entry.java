@@ -2,7 +2,7 @@ package io.fairpool.internal.entry;
 
 import io.fairpool.api.CloseReason;
 import io.fairpool.internal.bag.ConcurrentBag;
-import io.fairpool.internal.bag.Slot;
+import io.fairpool.internal.bag.Seat;
 import io.fairpool.internal.logical.Lender;
 import io.fairpool.internal.logical.LogicalConnection;
 import io.fairpool.internal.physical.PhysicalConnection;
@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * One pooled connection and its whole state; docs/architecture.md has the diagram.
  *
- * <p>Its {@link Slot} says who owns the connection, and has the bars: flags that keep it from further loans. A
- * connection leaves the pool in one way: its slot becomes REMOVED, by {@link #discard} or {@link #revoke}, and the
+ * <p>Its {@link Seat} says who owns the connection, and has the bars: flags that keep it from further loans. A
+ * connection leaves the pool in one way: its seat becomes REMOVED, by {@link #discard} or {@link #revoke}, and the
  * keeper's next pass finds it so and closes it. Neither method allocates, so a full heap cannot strand a connection
  * half-way.
  */
@@ -28,9 +28,9 @@ public final class Entry {
     /** Bar: the keeper holds the connection out of use, to learn whether the load needs it. */
     public static final int RESTING = 4;
     /** Bar: the pool is over its limit, and the keeper closes or sets aside the first connections that come back. */
-    public static final int OVER_LIMIT = Slot.FIRM_BAR;
+    public static final int OVER_LIMIT = Seat.FIRM_BAR;
 
-    public final Slot<Entry> slot;
+    public final Seat<Entry> seat;
     public final PhysicalConnection physical;
     public final Origin origin;
     public final Lender lender;
@@ -47,7 +47,7 @@ public final class Entry {
     private volatile CloseReason closeReason = CloseReason.SURPLUS;
 
     // Why the pool took a loan back. Guarded by the monitor, as is the seizure, so the borrower always finds them.
-    private long revokedLoan = Slot.NO_LOAN;
+    private long revokedLoan = Seat.NO_LOAN;
     private String revokedBecause = "";
     private @Nullable Throwable revokedBy;
 
@@ -59,7 +59,7 @@ public final class Entry {
     public Entry(PhysicalConnection physical, Origin origin, Function<Entry, Lender> lenders) {
         this.physical = physical;
         this.origin = origin;
-        slot = ConcurrentBag.newSlot(this, origin.openedAt(), origin.openedAt() + Clock.FOREVER);
+        seat = ConcurrentBag.newSeat(this, origin.openedAt(), origin.openedAt() + Clock.FOREVER);
         lender = lenders.apply(this);
     }
 
@@ -67,12 +67,12 @@ public final class Entry {
     public void retire(CloseReason reason) {
         if (!isRetiring()) {
             closeReason = reason;
-            slot.bar(RETIRING);
+            seat.bar(RETIRING);
         }
     }
 
     public boolean isRetiring() {
-        return slot.isBarred(RETIRING);
+        return seat.isBarred(RETIRING);
     }
 
     public synchronized CloseReason closeReason() {
@@ -82,7 +82,7 @@ public final class Entry {
     /** For the keeper: removes a HELD connection. Returns false if it is no longer HELD, and then it retires. */
     public boolean discard(CloseReason reason) {
         retire(reason);
-        boolean removed = slot.markRemoved();
+        boolean removed = seat.markRemoved();
         if (removed) {
             closeReason = reason;
         }
@@ -90,16 +90,16 @@ public final class Entry {
     }
 
     public boolean discardIfFree(CloseReason reason) {
-        return slot.hold() && discard(reason);
+        return seat.hold() && discard(reason);
     }
 
     /** Ends that loan, at any stage, and removes the connection from the pool; false if the loan had ended. */
     synchronized boolean revoke(long loan, CloseReason reason, String because, @Nullable Throwable cause) {
-        if (!slot.isInProgress(loan)) {
+        if (!seat.isInProgress(loan)) {
             return false;
         }
         retire(reason);
-        if (!slot.seize(loan)) {
+        if (!seat.seize(loan)) {
             return false;
         }
         closeReason = reason;
@@ -115,7 +115,7 @@ public final class Entry {
 
     /** Whether a loan was taken back, so that a borrower may have left the connection in any state. */
     public synchronized boolean wasRevoked() {
-        return revokedLoan != Slot.NO_LOAN;
+        return revokedLoan != Seat.NO_LOAN;
     }
 
     /** The error for a call on a loan that has ended. */
@@ -138,7 +138,7 @@ public final class Entry {
     /** A stack keeps its classes alive, which may be those of an application that has since been undeployed. */
     public void forgetEndedBorrowSite() {
         BorrowSite site = borrowSite.get();
-        if (site != null && !slot.isInProgress(site.loan())) {
+        if (site != null && !seat.isInProgress(site.loan())) {
             borrowSite.compareAndSet(site, null);
         }
     }
@@ -156,7 +156,7 @@ public final class Entry {
 
     /** Whatever the driver threw, as an error that shows no secret. */
     public SQLException presentable(Throwable thrown) {
-        return Origin.presentable(thrown, origin.secrets());
+        return origin.secrets().presentable(thrown);
     }
 
     @Override

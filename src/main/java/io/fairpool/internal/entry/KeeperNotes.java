@@ -1,6 +1,6 @@
 package io.fairpool.internal.entry;
 
-import io.fairpool.internal.bag.Slot;
+import io.fairpool.internal.bag.Seat;
 import io.fairpool.internal.runtime.DriverCall;
 import org.jspecify.annotations.Nullable;
 
@@ -15,10 +15,10 @@ public final class KeeperNotes {
     public int statementsAnswered;
 
     /** The loan whose return the keeper is timing. */
-    public long returnWatched = Slot.NO_LOAN;
+    public long returnWatched = Seat.NO_LOAN;
 
     /** The last loan that was idle for long enough to turn on the recording of borrow sites. */
-    public long idleNoticed = Slot.NO_LOAN;
+    public long idleNoticed = Seat.NO_LOAN;
 
     /** The check in progress. It stays here if the keeper gives up on it, because the close must wait for it. */
     public @Nullable DriverCall check;

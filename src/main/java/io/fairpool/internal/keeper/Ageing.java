@@ -1,7 +1,7 @@
 package io.fairpool.internal.keeper;
 
 import io.fairpool.api.CloseReason;
-import io.fairpool.internal.bag.Slot;
+import io.fairpool.internal.bag.Seat;
 import io.fairpool.internal.entry.Entries;
 import io.fairpool.internal.entry.Entry;
 import io.fairpool.internal.entry.Origin;
@@ -37,7 +37,7 @@ final class Ageing {
     static List<Entry> longestUnusedFirst(List<Entry> unsorted) {
         List<Entry> sorted = new ArrayList<>(unsorted);
         for (Entry entry : sorted) {
-            entry.notes.lastLentAt = entry.slot.lentAt();
+            entry.notes.lastLentAt = entry.seat.lentAt();
         }
         sorted.sort((one, other) -> Long.signum(one.notes.lastLentAt - other.notes.lastLentAt));
         return sorted;
@@ -45,14 +45,14 @@ final class Ageing {
 
     /** Each connection's life is shortened by a different amount, so that they do not all end together. */
     void expire(Pass pass, KeeperSettings settings) {
-        for (Slot<Entry> slot : entries.bag.slots()) {
-            Origin origin = slot.item().origin;
+        for (Seat<Entry> seat : entries.bag.seats()) {
+            Origin origin = seat.item().origin;
             long lifetime = Math.min(settings.maxLifetime(), origin.credentialsLifetime());
             double shortening = LIFETIME_SPREAD * (((origin.number() - 1) * GOLDEN_RATIO) % 1);
             long expiresAt = origin.openedAt() + lifetime - (long) (lifetime * shortening);
-            slot.expireAt(expiresAt);
+            seat.expireAt(expiresAt);
             if (pass.reached(expiresAt)) {
-                slot.item().retire(CloseReason.LIFETIME);
+                seat.item().retire(CloseReason.LIFETIME);
             }
         }
     }
@@ -73,7 +73,7 @@ final class Ageing {
         boolean mayRest = restIsDue && entries.bag.waiting() == 0;
         List<Entry> candidates = new ArrayList<>();
         for (Entry entry : staying) {
-            if (entry.slot.isBarred(Entry.RESTING) ? !entry.slot.isOnLoan() : mayRest && entry.slot.isFree()) {
+            if (entry.seat.isBarred(Entry.RESTING) ? !entry.seat.isOnLoan() : mayRest && entry.seat.isFree()) {
                 candidates.add(entry);
             }
         }
@@ -82,9 +82,9 @@ final class Ageing {
             if (excess-- <= 0) {
                 break;
             }
-            if (!entry.slot.isBarred(Entry.RESTING) || entry.slot.lentAt() - entry.notes.restingSince > 0) {
+            if (!entry.seat.isBarred(Entry.RESTING) || entry.seat.lentAt() - entry.notes.restingSince > 0) {
                 entry.notes.restingSince = pass.now;
-                entry.slot.bar(Entry.RESTING);
+                entry.seat.bar(Entry.RESTING);
             }
             if (pass.reached(entry.notes.restingSince + idleTimeout)) {
                 entry.discardIfFree(CloseReason.IDLE);

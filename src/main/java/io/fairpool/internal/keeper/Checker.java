@@ -1,7 +1,7 @@
 package io.fairpool.internal.keeper;
 
 import io.fairpool.api.CloseReason;
-import io.fairpool.internal.bag.Slot;
+import io.fairpool.internal.bag.Seat;
 import io.fairpool.internal.entry.Entries;
 import io.fairpool.internal.entry.Entry;
 import io.fairpool.internal.runtime.Clock;
@@ -55,7 +55,7 @@ final class Checker {
         Check(Entry entry, long timeout) {
             this.entry = entry;
             this.timeout = timeout;
-            ofSuspect = entry.slot.isBarred(Entry.SUSPECT);
+            ofSuspect = entry.seat.isBarred(Entry.SUSPECT);
         }
 
         @Override
@@ -66,7 +66,7 @@ final class Checker {
                 throw entry.presentable(thrown);
             }
             passed = true;
-            entries.bag.offer(entry.slot, clock.nanos());
+            entries.bag.offer(entry.seat, clock.nanos());
         }
 
         /** Has the other connections checked too: if each hung in turn, each would cost a waiter that delay. */
@@ -75,9 +75,9 @@ final class Checker {
             if (ofSuspect || passed) {
                 return;
             }
-            for (Slot<Entry> slot : entries.bag.slots()) {
-                if (slot.item().notes.check == null) {
-                    slot.bar(Entry.SUSPECT);
+            for (Seat<Entry> seat : entries.bag.seats()) {
+                if (seat.item().notes.check == null) {
+                    seat.bar(Entry.SUSPECT);
                 }
             }
         }
@@ -127,10 +127,10 @@ final class Checker {
             return;
         }
         Check check = new Check(entry, settings.validationTimeout());
-        if (!entry.slot.hold()) {
+        if (!entry.seat.hold()) {
             return;
         }
-        entry.slot.lift(Entry.SUSPECT);
+        entry.seat.lift(Entry.SUSPECT);
         entry.notes.check = check;
         long slowAfter = Math.max(settings.slowAfter(), Math.max(2 * checks.usual(), usualLogin));
         lacksThreads = true;
@@ -141,9 +141,9 @@ final class Checker {
                 entry.notes.check = null;
                 retryAt = pass.now + Workers.RETRY;
                 if (!forWaiter) {
-                    entry.slot.bar(Entry.SUSPECT);
+                    entry.seat.bar(Entry.SUSPECT);
                 }
-                entries.bag.offer(entry.slot, entry.slot.knownGoodAt());
+                entries.bag.offer(entry.seat, entry.seat.knownGoodAt());
             }
         }
     }

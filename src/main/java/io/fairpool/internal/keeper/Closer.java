@@ -2,7 +2,7 @@ package io.fairpool.internal.keeper;
 
 import io.fairpool.api.CloseReason;
 import io.fairpool.internal.bag.ConcurrentBag;
-import io.fairpool.internal.bag.Slot;
+import io.fairpool.internal.bag.Seat;
 import io.fairpool.internal.entry.Entry;
 import io.fairpool.internal.logical.LogicalConnection;
 import io.fairpool.internal.runtime.DriverCall;
@@ -103,17 +103,17 @@ final class Closer {
 
     /** Takes the REMOVED connections out of the bag. Each step can be repeated if a later one runs out of memory. */
     void collect() {
-        for (Slot<Entry> slot : bag.slots()) {
-            if (!slot.isRemoved()) {
+        for (Seat<Entry> seat : bag.seats()) {
+            if (!seat.isRemoved()) {
                 continue;
             }
-            Entry entry = slot.item();
+            Entry entry = seat.item();
             if (!entry.notes.closing) {
                 unstarted.add(entry);
                 entry.notes.closing = true;
             }
-            bag.remove(slot);
-            loansOfRemoved += slot.completedLoans();
+            bag.remove(seat);
+            loansOfRemoved += seat.completedLoans();
             CloseReason reason = entry.closeReason();
             log.debug("Closing {}: {}", entry, reason);
             events.announce(listener -> listener.onConnectionClose(reason));

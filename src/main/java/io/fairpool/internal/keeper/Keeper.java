@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>All its parts are confined to the scheduler's thread, so they need no lock. Other threads change a volatile and
  * wake it, and read the {@link Status} that each pass publishes. A pass may be cut short anywhere by a full heap: it
- * works from the state of the slots and the calls, never from messages, so the next pass loses nothing.
+ * works from the state of the seats and the calls, never from messages, so the next pass loses nothing.
  *
  * <p>It runs once. It ends when the pool is closed or its start has failed, and the last connection is gone.
  */
@@ -266,7 +266,7 @@ public final class Keeper {
                 entry = new Entry(connection, origin, owner::lenderFor);
             }
             if (!added) {
-                entries.bag.add(entry.slot);
+                entries.bag.add(entry.seat);
                 added = true;
             }
             // The borrower who gets this connection must not go on to read of a connect that has ended.

@@ -3,7 +3,7 @@ package io.fairpool.internal.keeper;
 import io.fairpool.api.FleetSnapshot;
 import io.fairpool.api.LimitChange;
 import io.fairpool.internal.bag.ConcurrentBag;
-import io.fairpool.internal.bag.Slot;
+import io.fairpool.internal.bag.Seat;
 import io.fairpool.internal.entry.Entries;
 import io.fairpool.internal.entry.Entry;
 import io.fairpool.internal.entry.Holding;
@@ -125,9 +125,9 @@ final class Limit {
         ConcurrentBag<Entry> bag = entries.bag;
         long completed = conditions.loansOfRemoved();
         int inDriver = 0;
-        for (Slot<Entry> slot : bag.slots()) {
-            completed += slot.completedLoans();
-            inDriver += slot.isOnLoan() && slot.item().isInCall() ? 1 : 0;
+        for (Seat<Entry> seat : bag.seats()) {
+            completed += seat.completedLoans();
+            inDriver += seat.isOnLoan() && seat.item().isInCall() ? 1 : 0;
         }
         int waiting = bag.waiting();
         if (waiting == 0) {

@@ -1,7 +1,7 @@
 package io.fairpool.internal.keeper;
 
 import io.fairpool.api.CloseReason;
-import io.fairpool.internal.bag.Slot;
+import io.fairpool.internal.bag.Seat;
 import io.fairpool.internal.entry.Entries;
 import io.fairpool.internal.entry.Entry;
 import io.fairpool.internal.entry.Sighting;
@@ -40,7 +40,7 @@ final class LoanWatch {
     private final Log log;
     private final Events events;
     private final DriverCalls<Return> returns;
-    private final Map<Entry, Slot.Loan> suspectedLeaks = new HashMap<>();
+    private final Map<Entry, Seat.Loan> suspectedLeaks = new HashMap<>();
     private final Throttle hungReturnLog = new Throttle();
 
     LoanWatch(Entries entries, Workers workers, Log log, Events events) {
@@ -62,7 +62,7 @@ final class LoanWatch {
 
         @Override
         public boolean hasReturned() {
-            return entry.slot.loanBeingReturned() != loan;
+            return entry.seat.loanBeingReturned() != loan;
         }
 
         @Override
@@ -83,15 +83,15 @@ final class LoanWatch {
         }
         boolean inUse = false;
         long completed = 0;
-        for (Slot<Entry> slot : entries.bag.slots()) {
-            Entry entry = slot.item();
-            completed += slot.completedLoans();
+        for (Seat<Entry> seat : entries.bag.seats()) {
+            Entry entry = seat.item();
+            completed += seat.completedLoans();
             noteAnswers(entry);
-            Slot.Loan loan = slot.currentLoan();
-            inUse |= loan != null || (slot.completedLoans() > 0 && pass.now - slot.lentAt() < LINGER);
+            Seat.Loan loan = seat.currentLoan();
+            inUse |= loan != null || (seat.completedLoans() > 0 && pass.now - seat.lentAt() < LINGER);
             if (loan == null) {
                 entry.forgetEndedBorrowSite();
-            } else if (slot.loanBeingReturned() == loan.id()) {
+            } else if (seat.loanBeingReturned() == loan.id()) {
                 watchReturn(entry, loan.id(), pass, settings.validationTimeout());
             } else {
                 noteActivity(entry, loan, pass.now, usualCheck);
@@ -111,11 +111,11 @@ final class LoanWatch {
         int answered = entry.physical.statementsAnswered();
         if (answered != entry.notes.statementsAnswered) {
             entry.notes.statementsAnswered = answered;
-            entry.slot.confirm(entries.lookedAt());
+            entry.seat.confirm(entries.lookedAt());
         }
     }
 
-    private void noteActivity(Entry entry, Slot.Loan loan, long now, long usualCheck) {
+    private void noteActivity(Entry entry, Seat.Loan loan, long now, long usualCheck) {
         int activity = entry.activity();
         long since = entries.stateSince(entry, loan, activity);
         Sighting seen = entry.sighting;
@@ -124,7 +124,7 @@ final class LoanWatch {
         }
         // A call in progress either succeeds, or fails and has the connection judged by its error.
         if (entry.isInCall() || now - since < CHECKS_WORTH_OF_SILENCE * usualCheck) {
-            entry.slot.confirm(now);
+            entry.seat.confirm(now);
         } else if (now - since >= SUSPICIOUS_IDLENESS
                 && entry.borrowSiteOf(loan.id()) == null
                 && entry.notes.idleNoticed != loan.id()) {
@@ -133,7 +133,7 @@ final class LoanWatch {
         }
     }
 
-    private void enforceLimits(Entry entry, Slot.Loan loan, Pass pass, KeeperSettings settings) {
+    private void enforceLimits(Entry entry, Seat.Loan loan, Pass pass, KeeperSettings settings) {
         if (pass.reached(loan.since() + settings.leakThreshold()) && suspectedLeaks.putIfAbsent(entry, loan) == null) {
             long age = pass.now - loan.since();
             events.announce(listener -> listener.onLeak(age));
@@ -153,8 +153,8 @@ final class LoanWatch {
         }
     }
 
-    private boolean cameBack(Entry entry, Slot.Loan loan, long now) {
-        if (entry.slot.isInProgress(loan.id())) {
+    private boolean cameBack(Entry entry, Seat.Loan loan, long now) {
+        if (entry.seat.isInProgress(loan.id())) {
             return false;
         }
         if (!entry.wasRevoked(loan.id())) {

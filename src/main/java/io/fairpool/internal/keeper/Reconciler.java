@@ -2,7 +2,7 @@ package io.fairpool.internal.keeper;
 
 import io.fairpool.api.CloseReason;
 import io.fairpool.internal.bag.ConcurrentBag;
-import io.fairpool.internal.bag.Slot;
+import io.fairpool.internal.bag.Seat;
 import io.fairpool.internal.entry.Entries;
 import io.fairpool.internal.entry.Entry;
 import io.fairpool.internal.runtime.Clock;
@@ -37,8 +37,8 @@ final class Reconciler {
     }
 
     void discardRetired() {
-        for (Slot<Entry> slot : bag.slots()) {
-            Entry entry = slot.item();
+        for (Seat<Entry> seat : bag.seats()) {
+            Entry entry = seat.item();
             if (entry.isRetiring()) {
                 entry.discardIfFree(entry.closeReason());
             }
@@ -63,13 +63,13 @@ final class Reconciler {
         for (Entry entry : inOrder) {
             entry.notes.setAside = false;
             if (toTake > 0) {
-                entry.slot.bar(Entry.OVER_LIMIT);
+                entry.seat.bar(Entry.OVER_LIMIT);
                 if (toClose > 0 && entry.discardIfFree(CloseReason.SURPLUS)) {
                     toClose--;
                     toTake--;
                     continue;
                 }
-                entry.notes.setAside = toTake > toClose && !entry.slot.isOnLoan();
+                entry.notes.setAside = toTake > toClose && !entry.seat.isOnLoan();
             }
             if (entry.notes.setAside) {
                 toTake--;
@@ -77,20 +77,20 @@ final class Reconciler {
                 inUse.add(entry);
             }
         }
-        if (toTake == 0 && inUse.stream().anyMatch(entry -> entry.slot.isBarred(Entry.OVER_LIMIT))) {
-            inUse.forEach(entry -> entry.slot.lift(Entry.OVER_LIMIT));
+        if (toTake == 0 && inUse.stream().anyMatch(entry -> entry.seat.isBarred(Entry.OVER_LIMIT))) {
+            inUse.forEach(entry -> entry.seat.lift(Entry.OVER_LIMIT));
             bag.serveWaiters();
         }
     }
 
     /** Checks the free connections that are suspect, or due for a keepalive. */
     void checkIdle(Pass pass, KeeperSettings settings) {
-        for (Slot<Entry> slot : bag.slots()) {
-            if (slot.isFree()
-                    && !slot.item().isRetiring()
-                    && (slot.isBarred(Entry.SUSPECT)
-                            || pass.reached(slot.knownGoodAt() + settings.keepaliveInterval()))) {
-                checker.start(slot.item(), pass, settings, connector.usual(), false);
+        for (Seat<Entry> seat : bag.seats()) {
+            if (seat.isFree()
+                    && !seat.item().isRetiring()
+                    && (seat.isBarred(Entry.SUSPECT)
+                            || pass.reached(seat.knownGoodAt() + settings.keepaliveInterval()))) {
+                checker.start(seat.item(), pass, settings, connector.usual(), false);
             }
         }
     }
@@ -109,18 +109,18 @@ final class Reconciler {
         List<Entry> notReady = new ArrayList<>();
         boolean anyLendable = false;
         for (Entry entry : entries.staying()) {
-            if (bag.isLendable(entry.slot, now)) {
+            if (bag.isLendable(entry.seat, now)) {
                 unserved--;
                 anyLendable = true;
-            } else if (entry.slot.isFree() && !entry.slot.isBarred(Entry.OVER_LIMIT)) {
+            } else if (entry.seat.isFree() && !entry.seat.isBarred(Entry.OVER_LIMIT)) {
                 notReady.add(entry);
             }
         }
         notReady = Ageing.longestUnusedFirst(notReady);
         for (int i = notReady.size() - 1; i >= 0 && unserved > 0; i--) {
             Entry entry = notReady.get(i);
-            entry.slot.lift(Entry.RESTING);
-            if (bag.isLendable(entry.slot, now)) {
+            entry.seat.lift(Entry.RESTING);
+            if (bag.isLendable(entry.seat, now)) {
                 anyLendable = true;
             } else {
                 checker.start(entry, pass, settings, connector.usual(), true);
@@ -163,11 +163,11 @@ final class Reconciler {
      */
     void admit(Entry entry, Pass pass, int limit) {
         int others = -1;
-        for (Slot<Entry> slot : bag.slots()) {
-            others += slot.isRemoved() ? 0 : 1;
+        for (Seat<Entry> seat : bag.seats()) {
+            others += seat.isRemoved() ? 0 : 1;
         }
         if (others < limit || (others == limit && checker.giveUpAbandoned(pass))) {
-            bag.offer(entry.slot, pass.now);
+            bag.offer(entry.seat, pass.now);
         } else {
             entry.discard(CloseReason.SURPLUS);
         }

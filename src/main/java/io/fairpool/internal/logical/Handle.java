@@ -1,6 +1,6 @@
 package io.fairpool.internal.logical;
 
-import io.fairpool.internal.bag.Slot;
+import io.fairpool.internal.bag.Seat;
 import io.fairpool.internal.physical.PhysicalConnection;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One loan: whether it is open, whether a call is in progress, and what it has opened.
  *
- * <p>It is open while its {@link Slot} holds this loan's id, so it has no closed flag, and one CAS on the slot closes
+ * <p>It is open while its {@link Seat} holds this loan's id, so it has no closed flag, and one CAS on the seat closes
  * the handle and all its children at once.
  *
  * <p>Another thread may close it at any time. A call announces itself and then checks that the loan is open; the closer
@@ -54,7 +54,7 @@ abstract class Handle extends LoanObject {
     }
 
     final Lender lender;
-    final Slot<?> slot;
+    final Seat<?> seat;
     final long loan;
     private volatile int callsBegun;
 
@@ -65,9 +65,9 @@ abstract class Handle extends LoanObject {
 
     private volatile @Nullable Child newestChild;
 
-    Handle(Lender lender, Slot<?> slot, long loan) {
+    Handle(Lender lender, Seat<?> seat, long loan) {
         this.lender = lender;
-        this.slot = slot;
+        this.seat = seat;
         this.loan = loan;
     }
 
@@ -77,7 +77,7 @@ abstract class Handle extends LoanObject {
     }
 
     final boolean isOpen() {
-        return slot.isOpen(loan);
+        return seat.isOpen(loan);
     }
 
     final void requireOpen() throws SQLException {
@@ -88,10 +88,10 @@ abstract class Handle extends LoanObject {
 
     @Override
     public final void use() throws SQLException {
-        if (slot.isOpenAndUsed(loan)) {
+        if (seat.isOpenAndUsed(loan)) {
             return;
         }
-        if (slot.markUsed(loan)) {
+        if (seat.markUsed(loan)) {
             lender.firstUse(handle());
             if (physical().marksRequests()) {
                 run(physical()::beginRequest);
@@ -208,7 +208,7 @@ abstract class Handle extends LoanObject {
     /** Waits for cancels in flight, and closes what the borrower forgot; for the thread that ended the loan. */
     public final void closeChildren() throws SQLException {
         while (cancels != 0) {
-            if (!slot.isInProgress(loan)) {
+            if (!seat.isInProgress(loan)) {
                 throw lender.closedError(loan); // The return took too long, and the pool has aborted it.
             }
             LockSupport.parkNanos(CANCEL_POLL_NANOS);

@@ -1,6 +1,6 @@
 package io.fairpool.internal.logical;
 
-import io.fairpool.internal.bag.Slot;
+import io.fairpool.internal.bag.Seat;
 import io.fairpool.internal.physical.Baseline;
 import io.fairpool.internal.physical.LoanOwner;
 import io.fairpool.internal.physical.Mode;
@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The connection that a borrower holds: closing it ends the loan, and its setters note what to put back. */
 public final class LogicalConnection extends ForwardingConnection {
-    public LogicalConnection(Lender lender, Slot<?> slot, long loan) {
-        super(lender, slot, loan);
+    public LogicalConnection(Lender lender, Seat<?> seat, long loan) {
+        super(lender, seat, loan);
     }
 
     public Lender lender() {
@@ -35,7 +35,7 @@ public final class LogicalConnection extends ForwardingConnection {
 
     @Override
     public void close() {
-        if (slot.isOpenAndUsed(loan) || !lender.releaseUnused(loan)) {
+        if (seat.isOpenAndUsed(loan) || !lender.releaseUnused(loan)) {
             lender.releaseUsed(loan, this);
         }
     }
@@ -48,7 +48,7 @@ public final class LogicalConnection extends ForwardingConnection {
     @Override
     public boolean isClosed() throws SQLException {
         // A caller who is told "closed" will not call close, so a connection closed behind our back ends the loan.
-        if (slot.isOpenAndUsed(loan) && funnel(target()::isClosed)) {
+        if (seat.isOpenAndUsed(loan) && funnel(target()::isClosed)) {
             foundDead("the driver reports the connection closed");
         }
         return !isOpen();

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * What borrowers do on one connection, as far as the pool sees it.
  *
  * <p>The thread that has the connection writes the fields without synchronization, to keep statements cheap. Another
- * thread may read a slightly old value, unless it has since seen the connection's {@code Slot} change state.
+ * thread may read a slightly old value, unless it has since seen the connection's {@code Seat} change state.
  */
 public final class Activity {
     private final Flavour flavour;

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * The settings of a new connection, and which of them have changed since. Values are tracked rather than calls, so if a
  * framework undoes its own changes, the return has nothing to restore.
  *
- * <p>Used by one thread at a time. Passing the connection on through its {@code Slot} publishes the fields.
+ * <p>Used by one thread at a time. Passing the connection on through its {@code Seat} publishes the fields.
  */
 @SuppressWarnings("EnumOrdinal") // It indexes an array that has a place for each setting.
 public final class Baseline {

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Under {@code deferBegin}, the plain reads that open a read-only transaction run with auto-commit on.
  *
- * <p>Used by one thread at a time. Passing the connection on through its {@code Slot} publishes the fields.
+ * <p>Used by one thread at a time. Passing the connection on through its {@code Seat} publishes the fields.
  */
 public final class Deferral {
     private static final int ALL_MODES = ISOLATION.bit() | READ_ONLY.bit() | AUTO_COMMIT.bit();

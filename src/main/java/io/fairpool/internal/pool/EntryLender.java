@@ -2,7 +2,7 @@ package io.fairpool.internal.pool;
 
 import io.fairpool.api.CloseReason;
 import io.fairpool.api.ConnectionHook;
-import io.fairpool.internal.bag.Slot;
+import io.fairpool.internal.bag.Seat;
 import io.fairpool.internal.entry.Entries;
 import io.fairpool.internal.entry.Entry;
 import io.fairpool.internal.logical.Lender;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * The pool as the handles on one connection see it: how their loans end, and where their errors go.
  *
  * <p>A loan is released, and the connection goes back into the bag; or it is revoked, by any thread and at any stage,
- * and the connection is destroyed. Each is a CAS on the slot's word, so exactly one happens.
+ * and the connection is destroyed. Each is a CAS on the seat's word, so exactly one happens.
  */
 final class EntryLender implements Lender {
     private static final long NOT_MEASURED = Long.MIN_VALUE;
@@ -65,7 +65,7 @@ final class EntryLender implements Lender {
     @Override
     public boolean releaseUnused(long loan) {
         long lease = lease();
-        if (!entries.bag.releaseUnused(entry.slot, loan)) {
+        if (!entries.bag.releaseUnused(entry.seat, loan)) {
             return false;
         }
         released(lease);
@@ -74,7 +74,7 @@ final class EntryLender implements Lender {
 
     @Override
     public void releaseUsed(long loan, LogicalConnection handle) {
-        if (!entry.slot.beginReturn(loan)) {
+        if (!entry.seat.beginReturn(loan)) {
             return;
         }
         if (handle.isInCall()) {
@@ -82,7 +82,7 @@ final class EntryLender implements Lender {
         } else if (clean(loan, handle)) {
             entry.user = null;
             long lease = lease();
-            if (entries.bag.finishReturn(entry.slot, loan)) {
+            if (entries.bag.finishReturn(entry.seat, loan)) {
                 released(lease);
             }
         }
@@ -90,7 +90,7 @@ final class EntryLender implements Lender {
 
     /** Measure first: releasing lets the next borrower overwrite {@code lentAt}, and may yield the CPU. */
     private long lease() {
-        return listeners.any() ? clock.nanos() - entry.slot.lentAt() : NOT_MEASURED;
+        return listeners.any() ? clock.nanos() - entry.seat.lentAt() : NOT_MEASURED;
     }
 
     private void released(long lease) {
@@ -119,7 +119,7 @@ final class EntryLender implements Lender {
     /** The borrower's handle is closed by now, so the hook gets one of its own. */
     private PhysicalConnection.Work withOwnHandle(ConnectionHook hook, long loan) {
         return () -> {
-            LogicalConnection handle = new LogicalConnection(this, entry.slot, Slot.whileReturning(loan));
+            LogicalConnection handle = new LogicalConnection(this, entry.seat, Seat.whileReturning(loan));
             hook.apply(handle);
             handle.closeChildren();
         };

@@ -30,7 +30,7 @@ final class Errors {
     void failed(Entry entry, long loan, SQLException error) {
         Verdict verdict = entry.physical.judge(error);
         // After the loan has ended, an error comes from the pool's own abort.
-        if (verdict == Verdict.HARMLESS || !entry.slot.isInProgress(loan)) {
+        if (verdict == Verdict.HARMLESS || !entry.seat.isInProgress(loan)) {
             return;
         }
         // Not a switch, whose table would be allocated by the first error, perhaps on a full heap.
@@ -76,8 +76,8 @@ final class Errors {
     void failedUnchecked(Entry entry, long loan, Throwable thrown) {
         if (thrown instanceof Error) {
             entries.revoke(entry, loan, CloseReason.BROKEN, "the driver threw an Error", null);
-        } else if (entry.slot.isInProgress(loan)) {
-            entry.slot.bar(Entry.SUSPECT);
+        } else if (entry.seat.isInProgress(loan)) {
+            entry.seat.bar(Entry.SUSPECT);
         }
     }
 

@@ -2,7 +2,7 @@ package io.fairpool.internal.pool;
 
 import io.fairpool.internal.bag.ConcurrentBag;
 import io.fairpool.internal.bag.FutureWaiter;
-import io.fairpool.internal.bag.Slot;
+import io.fairpool.internal.bag.Seat;
 import io.fairpool.internal.diagnosis.Finding;
 import io.fairpool.internal.entry.Entry;
 import io.fairpool.internal.runtime.Clock;
@@ -57,7 +57,7 @@ final class FutureWaiters {
     private volatile boolean deliveryLackedThread;
 
     interface LoanStarter {
-        Connection begin(Slot<Entry> slot, long askedAt) throws SQLException;
+        Connection begin(Seat<Entry> seat, long askedAt) throws SQLException;
     }
 
     FutureWaiters(ConcurrentBag<Entry> bag, Workers workers, Admission admission, LoanStarter loans) {
@@ -100,15 +100,15 @@ final class FutureWaiters {
             }
         }
 
-        /** On a worker, once a slot has been granted. */
+        /** On a worker, once a seat has been granted. */
         @Override
         public void run() {
             onExecutor(this::deliver);
         }
 
         @Override
-        protected Connection begin(Slot<Entry> slot) throws SQLException {
-            return loans.begin(slot, since());
+        protected Connection begin(Seat<Entry> seat) throws SQLException {
+            return loans.begin(seat, since());
         }
 
         @Override

@@ -1,7 +1,7 @@
 package io.fairpool.internal.pool;
 
 import io.fairpool.api.AcquireTimeoutException;
-import io.fairpool.internal.bag.Slot;
+import io.fairpool.internal.bag.Seat;
 import io.fairpool.internal.diagnosis.Diagnosis;
 import io.fairpool.internal.diagnosis.Finding;
 import io.fairpool.internal.diagnosis.Snapshot;
@@ -76,10 +76,10 @@ final class Inspector {
         KeeperSettings settings = live.get().keeper();
         int idle = 0;
         int active = 0;
-        for (Slot<Entry> slot : entries.bag.slots()) {
-            if (slot.isOnLoan()) {
+        for (Seat<Entry> seat : entries.bag.seats()) {
+            if (seat.isOnLoan()) {
                 active++;
-            } else if (!slot.item().isRetiring()) {
+            } else if (!seat.item().isRetiring()) {
                 idle++;
             }
         }

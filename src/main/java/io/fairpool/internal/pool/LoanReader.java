@@ -2,7 +2,7 @@ package io.fairpool.internal.pool;
 
 import io.fairpool.api.PoolSnapshot;
 import io.fairpool.api.PoolSnapshot.Loan.State;
-import io.fairpool.internal.bag.Slot;
+import io.fairpool.internal.bag.Seat;
 import io.fairpool.internal.diagnosis.Frames;
 import io.fairpool.internal.diagnosis.LoanReport;
 import io.fairpool.internal.entry.BorrowSite;
@@ -55,10 +55,10 @@ final class LoanReader {
 
     private LoanReport describe(Holding held, @Nullable StackSample sample, List<Holding> all, long now) {
         Entry entry = held.entry();
-        Slot.Loan loan = held.loan();
+        Seat.Loan loan = held.loan();
         int activity = entry.activity();
         String sql = entry.physical.sql();
-        boolean busy = entry.isInCall() || entry.slot.loanBeingReturned() == loan.id();
+        boolean busy = entry.isInCall() || entry.seat.loanBeingReturned() == loan.id();
         State idle = entry.physical.inTransaction() ? State.IDLE_IN_TRANSACTION : State.IDLE;
         List<StackTraceElement> site = borrowSite(held);
         List<StackTraceElement> stack = List.of();
@@ -119,7 +119,7 @@ final class LoanReader {
                 List<StackTraceElement> frames = List.of(thread.getStackTrace());
                 // The thread may have left the call, or the loan, before its stack was read.
                 if (entry.activity() == activity
-                        && entry.slot.isInProgress(held.loan().id())
+                        && entry.seat.isInProgress(held.loan().id())
                         && (!running || Frames.isInCallOnLoan(frames))) {
                     fresh.put(entry, new StackSample(held.loan().id(), activity, running, frames));
                 }

@@ -2,7 +2,7 @@ package io.fairpool.internal.pool;
 
 import io.fairpool.api.CloseReason;
 import io.fairpool.api.ConnectionHook;
-import io.fairpool.internal.bag.Slot;
+import io.fairpool.internal.bag.Seat;
 import io.fairpool.internal.entry.BorrowSite;
 import io.fairpool.internal.entry.Entries;
 import io.fairpool.internal.entry.Entry;
@@ -14,7 +14,7 @@ import io.fairpool.internal.settings.SettingsTable;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
-/** The start of a loan, once it has a slot: its handle, its listeners and its hook. */
+/** The start of a loan, once it has a seat: its handle, its listeners and its hook. */
 final class Loans {
     private final Entries entries;
     private final Clock clock;
@@ -38,12 +38,12 @@ final class Loans {
     }
 
     /** If this throws, the loan has ended. */
-    LogicalConnection begin(Slot<Entry> slot, long askedAt) throws SQLException {
-        Entry entry = slot.item();
-        long loan = slot.loan();
+    LogicalConnection begin(Seat<Entry> seat, long askedAt) throws SQLException {
+        Entry entry = seat.item();
+        long loan = seat.loan();
         LogicalConnection handle;
         try {
-            handle = new LogicalConnection(entry.lender, slot, loan);
+            handle = new LogicalConnection(entry.lender, seat, loan);
             entries.loanBegan();
             if (entries.tracing.admitsBorrow()) {
                 entry.noteBorrowSite(new BorrowSite(loan));
@@ -52,7 +52,7 @@ final class Loans {
                 announce(askedAt);
             }
         } catch (Throwable e) {
-            entries.bag.releaseUnused(slot, loan);
+            entries.bag.releaseUnused(seat, loan);
             throw e;
         }
         if (borrowHook != null || hasReturnHook) {

@@ -6,7 +6,7 @@ import io.fairpool.api.ConnectionHook;
 import io.fairpool.api.PoolSnapshot;
 import io.fairpool.api.Pooling;
 import io.fairpool.internal.bag.ConcurrentBag;
-import io.fairpool.internal.bag.Slot;
+import io.fairpool.internal.bag.Seat;
 import io.fairpool.internal.entry.Entries;
 import io.fairpool.internal.entry.Entry;
 import io.fairpool.internal.keeper.Keeper;
@@ -40,8 +40,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A running pool, as its callers see it. A borrower only takes a slot or waits for one, and the {@link Keeper} sees to
- * it that there are slots.
+ * A running pool, as its callers see it. A borrower only takes a seat or waits for one, and the {@link Keeper} sees to
+ * it that there are seats.
  *
  * <p>A pool runs once. It ends when it is closed, or by itself if its first connect fails; the data source then makes
  * another for its next caller.
@@ -208,14 +208,14 @@ public final class Pool {
 
     private LogicalConnection lend() throws SQLException {
         long now = clock.nanos();
-        Slot<Entry> slot = bag.tryBorrow(now);
-        return loans.begin(slot != null ? slot : waiting.await(now), now);
+        Seat<Entry> seat = bag.tryBorrow(now);
+        return loans.begin(seat != null ? seat : waiting.await(now), now);
     }
 
     private LogicalConnection lend(long timeout) throws SQLException {
         long now = clock.nanos();
-        Slot<Entry> slot = bag.tryBorrow(now);
-        return loans.begin(slot != null ? slot : waiting.await(now, Math.min(timeout, Clock.FOREVER), 0), now);
+        Seat<Entry> seat = bag.tryBorrow(now);
+        return loans.begin(seat != null ? seat : waiting.await(now, Math.min(timeout, Clock.FOREVER), 0), now);
     }
 
     /**
@@ -225,15 +225,15 @@ public final class Pool {
      */
     public CompletableFuture<Connection> borrowAsync(@Nullable Executor executor) throws SQLException {
         long now = clock.nanos();
-        Slot<Entry> slot = loans.mayBlock() ? null : bag.tryBorrow(now);
+        Seat<Entry> seat = loans.mayBlock() ? null : bag.tryBorrow(now);
         LiveSettings current = live;
-        return slot != null
-                ? CompletableFuture.completedFuture(beginForFuture(slot, now))
+        return seat != null
+                ? CompletableFuture.completedFuture(beginForFuture(seat, now))
                 : futures.await(now, current.keeper().acquireTimeout(), current.acquireRetries(), executor);
     }
 
-    private Connection beginForFuture(Slot<Entry> slot, long askedAt) throws SQLException {
-        LogicalConnection loan = loans.begin(slot, askedAt);
+    private Connection beginForFuture(Seat<Entry> seat, long askedAt) throws SQLException {
+        LogicalConnection loan = loans.begin(seat, askedAt);
         return transactions == null ? loan : transactions.openWith(loan);
     }
 

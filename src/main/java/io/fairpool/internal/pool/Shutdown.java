@@ -1,7 +1,7 @@
 package io.fairpool.internal.pool;
 
 import io.fairpool.api.CloseReason;
-import io.fairpool.internal.bag.Slot;
+import io.fairpool.internal.bag.Seat;
 import io.fairpool.internal.entry.Entries;
 import io.fairpool.internal.entry.Entry;
 import io.fairpool.internal.keeper.Keeper;
@@ -52,10 +52,10 @@ final class Shutdown {
 
     private void revokeLoans() {
         int revoked = 0;
-        for (Slot<Entry> slot : entries.bag.slots()) {
-            long loan = slot.loanInProgress();
-            if (loan != Slot.NO_LOAN
-                    && entries.revoke(slot.item(), loan, CloseReason.SHUTDOWN, "the pool was closed", null)) {
+        for (Seat<Entry> seat : entries.bag.seats()) {
+            long loan = seat.loanInProgress();
+            if (loan != Seat.NO_LOAN
+                    && entries.revoke(seat.item(), loan, CloseReason.SHUTDOWN, "the pool was closed", null)) {
                 revoked++;
             }
         }

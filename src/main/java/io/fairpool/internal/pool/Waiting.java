@@ -1,7 +1,7 @@
 package io.fairpool.internal.pool;
 
 import io.fairpool.internal.bag.ConcurrentBag;
-import io.fairpool.internal.bag.Slot;
+import io.fairpool.internal.bag.Seat;
 import io.fairpool.internal.bag.Waiter;
 import io.fairpool.internal.diagnosis.Finding;
 import io.fairpool.internal.entry.Entries;
@@ -12,7 +12,7 @@ import java.sql.SQLException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
-/** The wait of a thread that found no slot free. It never calls the driver, so nothing keeps it past its deadline. */
+/** The wait of a thread that found no seat free. It never calls the driver, so nothing keeps it past its deadline. */
 final class Waiting {
     /** A keeper that has finished no pass in this time, or by a waiter's deadline, counts as stuck. */
     private static final long STUCK_AFTER = TimeUnit.SECONDS.toNanos(1);
@@ -40,7 +40,7 @@ final class Waiting {
     }
 
     /** Waits as the settings say. */
-    Slot<Entry> await(long since) throws SQLException {
+    Seat<Entry> await(long since) throws SQLException {
         LiveSettings current = live.get();
         return await(since, current.keeper().acquireTimeout(), current.acquireRetries());
     }
@@ -50,7 +50,7 @@ final class Waiting {
      * Otherwise its answer would depend on how long ago that connection was used. One who is out of time also waits
      * briefly for a connect, or it could leave before the keeper has seen it, and the pool would not grow.
      */
-    Slot<Entry> await(long since, long timeout, int retries) throws SQLException {
+    Seat<Entry> await(long since, long timeout, int retries) throws SQLException {
         boolean interrupted = Thread.currentThread().isInterrupted();
         if (timeout > 0 && !interrupted) {
             return queue(since, timeout, retries);
@@ -70,7 +70,7 @@ final class Waiting {
         }
     }
 
-    private Slot<Entry> queue(long since, long timeout, int retries) throws SQLException {
+    private Seat<Entry> queue(long since, long timeout, int retries) throws SQLException {
         Waiter<Entry> waiter = new Waiter<>(Thread.currentThread(), since);
         long lastPass = board.current().pass();
         admission.join(waiter);
@@ -83,9 +83,9 @@ final class Waiting {
             bag.abandon(waiter);
             throw e;
         }
-        Slot<Entry> slot = bag.leave(waiter);
-        if (slot != null) {
-            return slot;
+        Seat<Entry> seat = bag.leave(waiter);
+        if (seat != null) {
+            return seat;
         }
         if (bag.isClosed()) {
             throw admission.closedError();

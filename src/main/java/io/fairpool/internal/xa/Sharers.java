@@ -1,6 +1,6 @@
 package io.fairpool.internal.xa;
 
-import io.fairpool.internal.bag.Slot;
+import io.fairpool.internal.bag.Seat;
 import io.fairpool.internal.logical.Lender;
 import io.fairpool.internal.logical.LogicalConnection;
 import io.fairpool.internal.physical.PhysicalConnection;
@@ -11,7 +11,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The handles that share one transaction's loan. Each has a slot of its own, so that it and its statements can be
+ * The handles that share one transaction's loan. Each has a seat of its own, so that it and its statements can be
  * closed alone, and is otherwise an ordinary handle on the same connection.
  *
  * <p>{@link #closeAll} may race with any call, as a manager rolls back from its own thread. It ends each handle and
@@ -48,8 +48,8 @@ final class Sharers {
         }
         closed = true;
         for (Sharer sharer : open) {
-            noCallInProgress &= sharer.slot.loanBeingReturned() == Slot.NO_LOAN;
-            sharer.slot.seize(sharer.id);
+            noCallInProgress &= sharer.seat.loanBeingReturned() == Seat.NO_LOAN;
+            sharer.seat.seize(sharer.id);
             noCallInProgress &= !sharer.handle.isInCall();
         }
         if (noCallInProgress && !loan.hasEnded()) {
@@ -77,9 +77,9 @@ final class Sharers {
     }
 
     private final class Sharer implements Lender {
-        final Slot<String> slot = Slot.lentAlone("");
-        final long id = slot.loan();
-        final LogicalConnection handle = new LogicalConnection(this, slot, id);
+        final Seat<String> seat = Seat.lentAlone("");
+        final long id = seat.loan();
+        final LogicalConnection handle = new LogicalConnection(this, seat, id);
 
         @Override
         public PhysicalConnection physical() {
@@ -104,8 +104,8 @@ final class Sharers {
         @Override
         public void releaseUsed(long ignored, LogicalConnection closing) {
             synchronized (Sharers.this) {
-                slot.markUsed(id);
-                if (!slot.beginReturn(id)) {
+                seat.markUsed(id);
+                if (!seat.beginReturn(id)) {
                     return;
                 }
             }

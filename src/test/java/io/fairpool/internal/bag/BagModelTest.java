@@ -25,12 +25,12 @@ class BagModelTest {
 
     /** Short, so that the few schedules are spent on the claim itself. */
     @Test
-    void oneSlotHasOneHolder() {
+    void oneSeatHasOneHolder() {
         explore(1, model -> {
             Runnable take = () -> {
-                Slot<AtomicInteger> slot = model.bag.tryBorrow(0);
-                if (slot != null) {
-                    model.own(slot);
+                Seat<AtomicInteger> seat = model.bag.tryBorrow(0);
+                if (seat != null) {
+                    model.own(seat);
                 }
             };
             model.run(take, take);
@@ -48,27 +48,27 @@ class BagModelTest {
     @Test
     void aWaiterThatJoinsDuringAReleaseIsServed() {
         explore(1, model -> {
-            Slot<AtomicInteger> held = model.borrow();
+            Seat<AtomicInteger> held = model.borrow();
             model.run(() -> model.release(held), model::join);
-            check(model.bag.waiting() == 0, "a waiter was left beside a free slot");
+            check(model.bag.waiting() == 0, "a waiter was left beside a free seat");
         });
     }
 
     @Test
-    void slotsFreedTogetherReachBothWaiters() {
+    void seatsFreedTogetherReachBothWaiters() {
         explore(2, model -> {
-            Slot<AtomicInteger> first = model.borrow();
-            Slot<AtomicInteger> second = model.borrow();
+            Seat<AtomicInteger> first = model.borrow();
+            Seat<AtomicInteger> second = model.borrow();
             Waiter<AtomicInteger> early = model.join();
             model.run(() -> model.release(first), () -> model.release(second), model::borrow);
-            check(early.isSettled(), "a waiter was left beside a free slot");
+            check(early.isSettled(), "a waiter was left beside a free seat");
         });
     }
 
     @Test
     void nobodyOvertakesAWaiter() {
         explore(1, model -> {
-            Slot<AtomicInteger> held = model.borrow();
+            Seat<AtomicInteger> held = model.borrow();
             Waiter<AtomicInteger> first = model.join();
             Waiter<AtomicInteger> second = model.join();
             Runnable tryToJump = () -> check(model.bag.tryBorrow(0) == null, "a newcomer overtook");
@@ -87,12 +87,12 @@ class BagModelTest {
 
     /** A timeout and an interrupt both end in {@code leave}. */
     @Test
-    void aWaiterThatLeavesDuringAHandOffKeepsTheSlotOrPassesItOn() {
+    void aWaiterThatLeavesDuringAHandOffKeepsTheSeatOrPassesItOn() {
         explore(1, model -> {
-            Slot<AtomicInteger> held = model.borrow();
+            Seat<AtomicInteger> held = model.borrow();
             Waiter<AtomicInteger> leaving = model.join();
             Runnable giveUp = () -> {
-                Slot<AtomicInteger> late = model.bag.leave(leaving);
+                Seat<AtomicInteger> late = model.bag.leave(leaving);
                 if (late != null) {
                     model.release(model.own(late));
                 }
@@ -105,40 +105,40 @@ class BagModelTest {
     @Test
     void racingClosesAndARevocationEndALoanOnce() {
         explore(1, model -> {
-            Slot<AtomicInteger> slot = model.bag.tryBorrow(0);
-            long loan = slot.loan();
+            Seat<AtomicInteger> seat = model.bag.tryBorrow(0);
+            long loan = seat.loan();
             AtomicInteger endings = new AtomicInteger();
             Runnable close = () -> {
-                if (model.bag.releaseUnused(slot, loan)
-                        || (slot.beginReturn(loan) && model.bag.finishReturn(slot, loan))) {
+                if (model.bag.releaseUnused(seat, loan)
+                        || (seat.beginReturn(loan) && model.bag.finishReturn(seat, loan))) {
                     endings.incrementAndGet();
                 }
             };
             Runnable useAndClose = () -> {
-                slot.markUsed(loan);
+                seat.markUsed(loan);
                 close.run();
             };
-            model.run(close, useAndClose, () -> endings.addAndGet(slot.seize(loan) ? 1 : 0));
+            model.run(close, useAndClose, () -> endings.addAndGet(seat.seize(loan) ? 1 : 0));
             check(endings.get() == 1, "the loan did not end exactly once");
         });
     }
 
     @Test
-    void aSlotBarredDuringItsReleaseIsSeenByTheKeeper() {
+    void aSeatBarredDuringItsReleaseIsSeenByTheKeeper() {
         explore(1, model -> {
-            Slot<AtomicInteger> slot = model.borrow();
+            Seat<AtomicInteger> seat = model.borrow();
             AtomicBoolean held = new AtomicBoolean();
-            model.run(() -> model.release(slot), () -> {
-                slot.bar(1);
-                held.set(slot.hold());
+            model.run(() -> model.release(seat), () -> {
+                seat.bar(1);
+                held.set(seat.hold());
             });
-            check(held.get() || model.keeperWasTold.get(), "a barred slot lies free, unnoticed");
+            check(held.get() || model.keeperWasTold.get(), "a barred seat lies free, unnoticed");
         });
     }
 
     @Test
-    void aNewSlotReachesAWaiterThatJoinsAsItIsOffered() {
-        explore(0, model -> model.run(model::addSlot, model::borrow));
+    void aNewSeatReachesAWaiterThatJoinsAsItIsOffered() {
+        explore(0, model -> model.run(model::addSeat, model::borrow));
     }
 
     @Test
@@ -147,40 +147,40 @@ class BagModelTest {
     }
 
     @Test
-    void aStaleSlotIsNeverLentAndTheKeeperHearsOfItsWaiter() {
+    void aStaleSeatIsNeverLentAndTheKeeperHearsOfItsWaiter() {
         explore(1, model -> {
-            Slot<AtomicInteger> held = model.borrow();
+            Seat<AtomicInteger> held = model.borrow();
             model.goStale();
 
-            model.run(() -> model.release(held), () -> check(!model.join().isSettled(), "a stale slot was lent"));
+            model.run(() -> model.release(held), () -> check(!model.join().isSettled(), "a stale seat was lent"));
 
-            check(model.bag.waiting() == 1, "a stale slot was lent");
-            check(model.keeperWasTold.get(), "a waiter sits beside a stale slot, unnoticed");
+            check(model.bag.waiting() == 1, "a stale seat was lent");
+            check(model.keeperWasTold.get(), "a waiter sits beside a stale seat, unnoticed");
         });
     }
 
     @Test
-    void aCheckedSlotGoesToTheOldestWaiterOrIsRemovedButNotBoth() {
+    void aCheckedSeatGoesToTheOldestWaiterOrIsRemovedButNotBoth() {
         explore(1, model -> {
             model.goStale();
             Waiter<AtomicInteger> first = model.join();
-            Slot<AtomicInteger> slot = model.bag.slots().get(0);
-            slot.hold();
+            Seat<AtomicInteger> seat = model.bag.seats().get(0);
+            seat.hold();
             AtomicBoolean removed = new AtomicBoolean();
 
             model.run(
-                    () -> model.bag.offer(slot, model.nanos()),
-                    () -> removed.set(slot.markRemoved()),
+                    () -> model.bag.offer(seat, model.nanos()),
+                    () -> removed.set(seat.markRemoved()),
                     () -> check(model.bag.tryBorrow(model.nanos()) == null, "a newcomer overtook"));
 
-            check(first.isSettled() != removed.get(), "the slot was lost, or lent after its removal");
+            check(first.isSettled() != removed.get(), "the seat was lost, or lent after its removal");
         });
     }
 
     @Test
-    void aFutureThatIsCompletedDuringItsHandOffLosesNoSlot() {
+    void aFutureThatIsCompletedDuringItsHandOffLosesNoSeat() {
         explore(1, model -> {
-            Slot<AtomicInteger> held = model.borrow();
+            Seat<AtomicInteger> held = model.borrow();
             Model.Promise promise = model.promise();
 
             model.run(
@@ -196,9 +196,9 @@ class BagModelTest {
     }
 
     @Test
-    void aFutureThatTimesOutDuringItsHandOffKeepsTheSlotOrPassesItOn() {
+    void aFutureThatTimesOutDuringItsHandOffKeepsTheSeatOrPassesItOn() {
         explore(1, model -> {
-            Slot<AtomicInteger> held = model.borrow();
+            Seat<AtomicInteger> held = model.borrow();
             Model.Promise promise = model.promise();
             Waiter<AtomicInteger> next = model.join();
             AtomicBoolean timedOut = new AtomicBoolean();
@@ -211,7 +211,7 @@ class BagModelTest {
                     () -> timedOut.set(promise.giveUp()));
 
             check(promise.future.isDone() != timedOut.get(), "the future has no outcome, or two");
-            check(next.isSettled() == timedOut.get(), "the slot was lost, or lent twice");
+            check(next.isSettled() == timedOut.get(), "the seat was lost, or lent twice");
         });
     }
 
@@ -219,11 +219,11 @@ class BagModelTest {
         void play(Model model) throws InterruptedException;
     }
 
-    private static void explore(int slots, Scenario scenario) {
+    private static void explore(int seats, Scenario scenario) {
         Lincheck.runConcurrentTest(SCHEDULES, () -> {
             Model model = new Model();
-            for (int i = 0; i < slots; i++) {
-                model.addSlot();
+            for (int i = 0; i < seats; i++) {
+                model.addSeat();
             }
             try {
                 scenario.play(model);
@@ -272,9 +272,9 @@ class BagModelTest {
             }
 
             @Override
-            protected AutoCloseable begin(Slot<AtomicInteger> slot) {
-                own(slot);
-                return () -> release(slot);
+            protected AutoCloseable begin(Seat<AtomicInteger> seat) {
+                own(seat);
+                return () -> release(seat);
             }
 
             void deliverIfGranted() {
@@ -312,10 +312,10 @@ class BagModelTest {
             }
         }
 
-        void addSlot() {
-            Slot<AtomicInteger> slot = ConcurrentBag.newSlot(new AtomicInteger(), 0, FOREVER);
-            bag.add(slot);
-            bag.offer(slot, 0);
+        void addSeat() {
+            Seat<AtomicInteger> seat = ConcurrentBag.newSeat(new AtomicInteger(), 0, FOREVER);
+            bag.add(seat);
+            bag.offer(seat, 0);
         }
 
         Waiter<AtomicInteger> join() {
@@ -324,24 +324,24 @@ class BagModelTest {
             return waiter;
         }
 
-        Slot<AtomicInteger> borrow() {
-            Slot<AtomicInteger> slot = bag.tryBorrow(0);
-            if (slot == null) {
+        Seat<AtomicInteger> borrow() {
+            Seat<AtomicInteger> seat = bag.tryBorrow(0);
+            if (seat == null) {
                 Waiter<AtomicInteger> waiter = join();
                 bag.await(waiter, FOREVER);
-                slot = bag.leave(waiter);
+                seat = bag.leave(waiter);
             }
-            return slot == null ? null : own(slot);
+            return seat == null ? null : own(seat);
         }
 
-        Slot<AtomicInteger> own(Slot<AtomicInteger> slot) {
-            check(slot.item().incrementAndGet() == 1, "a slot has two holders");
-            return slot;
+        Seat<AtomicInteger> own(Seat<AtomicInteger> seat) {
+            check(seat.item().incrementAndGet() == 1, "a seat has two holders");
+            return seat;
         }
 
-        void release(Slot<AtomicInteger> slot) {
-            slot.item().decrementAndGet();
-            check(bag.releaseUnused(slot, slot.loan()), "a holder did not have its slot");
+        void release(Seat<AtomicInteger> seat) {
+            seat.item().decrementAndGet();
+            check(bag.releaseUnused(seat, seat.loan()), "a holder did not have its seat");
         }
 
         void borrowAndRelease() {
@@ -350,7 +350,7 @@ class BagModelTest {
 
         void checkAllFree() {
             check(bag.waiting() == 0, "a waiter is still counted");
-            check(bag.onLoan() == 0, "a slot was lost");
+            check(bag.onLoan() == 0, "a seat was lost");
         }
 
         void run(Runnable... tasks) throws InterruptedException {

@@ -23,7 +23,7 @@ class BagStressTest {
     void noWakeUpIsLost() throws Exception {
         Clock clock = Clock.SYSTEM;
         ConcurrentBag<String> bag = new ConcurrentBag<>(clock, () -> {});
-        Slot<String> only = ConcurrentBag.newSlot("key", clock.nanos(), clock.nanos() + Clock.FOREVER);
+        Seat<String> only = ConcurrentBag.newSeat("key", clock.nanos(), clock.nanos() + Clock.FOREVER);
         bag.add(only);
         bag.offer(only, System.nanoTime());
         CyclicBarrier round = new CyclicBarrier(THREADS);
@@ -34,11 +34,11 @@ class BagStressTest {
                 results.add(threads.submit(() -> {
                     for (int i = 0; i < ROUNDS; i++) {
                         round.await(2 * LOST, TimeUnit.NANOSECONDS);
-                        Slot<String> slot = borrow(bag, clock);
+                        Seat<String> seat = borrow(bag, clock);
                         if (i % 2 == 0) {
                             Thread.yield();
                         }
-                        assertThat(bag.releaseUnused(slot, slot.loan())).isTrue();
+                        assertThat(bag.releaseUnused(seat, seat.loan())).isTrue();
                     }
                     return null;
                 }));
@@ -52,11 +52,11 @@ class BagStressTest {
         assertThat(only.completedLoans()).isEqualTo((long) THREADS * ROUNDS);
     }
 
-    private static Slot<String> borrow(ConcurrentBag<String> bag, Clock clock) {
+    private static Seat<String> borrow(ConcurrentBag<String> bag, Clock clock) {
         long start = clock.nanos();
-        Slot<String> slot = bag.tryBorrow(start);
-        if (slot != null) {
-            return slot;
+        Seat<String> seat = bag.tryBorrow(start);
+        if (seat != null) {
+            return seat;
         }
         Waiter<String> waiter = new Waiter<>(Thread.currentThread(), start);
         bag.join(waiter, Integer.MAX_VALUE);

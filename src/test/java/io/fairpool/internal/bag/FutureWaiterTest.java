@@ -7,18 +7,18 @@ import org.junit.jupiter.api.Test;
 
 class FutureWaiterTest {
     @Test
-    void aFullHeapAtCompletionLosesNeitherTheSlotNorTheFuture() throws Exception {
+    void aFullHeapAtCompletionLosesNeitherTheSeatNorTheFuture() throws Exception {
         Clock clock = Clock.SYSTEM;
         ConcurrentBag<String> bag = new ConcurrentBag<>(clock, () -> {});
-        Slot<String> only = ConcurrentBag.newSlot("key", clock.nanos(), clock.nanos() + Clock.FOREVER);
+        Seat<String> only = ConcurrentBag.newSeat("key", clock.nanos(), clock.nanos() + Clock.FOREVER);
         bag.add(only);
         bag.offer(only, clock.nanos());
         var waiter = new FutureWaiter<String, AutoCloseable>(bag, clock.nanos()) {
             private boolean heapIsFull = true;
 
             @Override
-            protected AutoCloseable begin(Slot<String> slot) {
-                return () -> bag.releaseUnused(slot, slot.loan());
+            protected AutoCloseable begin(Seat<String> seat) {
+                return () -> bag.releaseUnused(seat, seat.loan());
             }
 
             @Override

@@ -2,7 +2,7 @@ package io.fairpool.internal.logical;
 
 import io.fairpool.api.Credentials;
 import io.fairpool.internal.bag.ConcurrentBag;
-import io.fairpool.internal.bag.Slot;
+import io.fairpool.internal.bag.Seat;
 import io.fairpool.internal.physical.ConnectionFactory;
 import io.fairpool.internal.physical.PhysicalConnection;
 import io.fairpool.internal.runtime.Clock;
@@ -131,16 +131,16 @@ class HandleModelTest {
     /** One loan, ended as the pool ends it. */
     private static final class Loan implements Lender {
         final ConcurrentBag<String> bag = new ConcurrentBag<>(Clock.SYSTEM, () -> {});
-        final Slot<String> slot = ConcurrentBag.newSlot("", 0, Clock.FOREVER);
+        final Seat<String> seat = ConcurrentBag.newSeat("", 0, Clock.FOREVER);
         final AtomicInteger openStatements = new AtomicInteger();
         final LogicalConnection handle;
         volatile boolean destroyed;
         volatile boolean ranAfterRelease;
 
         Loan() {
-            bag.add(slot);
-            bag.offer(slot, 0);
-            handle = new LogicalConnection(this, slot, bag.tryBorrow(0).loan());
+            bag.add(seat);
+            bag.offer(seat, 0);
+            handle = new LogicalConnection(this, seat, bag.tryBorrow(0).loan());
         }
 
         Statement newStatement() {
@@ -149,7 +149,7 @@ class HandleModelTest {
             return proxy(Statement.class, (self, method, arguments) -> {
                 if (method.getName().equals("close") && closed.compareAndSet(false, true)) {
                     openStatements.decrementAndGet();
-                } else if (method.getName().equals("execute") && slot.isFree()) {
+                } else if (method.getName().equals("execute") && seat.isFree()) {
                     ranAfterRelease = true;
                 }
                 return method.getReturnType() == boolean.class ? false : null;
@@ -165,12 +165,12 @@ class HandleModelTest {
 
         @Override
         public boolean releaseUnused(long id) {
-            return bag.releaseUnused(slot, id);
+            return bag.releaseUnused(seat, id);
         }
 
         @Override
         public void releaseUsed(long id, LogicalConnection closing) {
-            if (!slot.beginReturn(id)) {
+            if (!seat.beginReturn(id)) {
                 return;
             }
             destroyed = closing.isInCall();
@@ -180,7 +180,7 @@ class HandleModelTest {
                 } catch (SQLException e) {
                     throw new AssertionError(e);
                 }
-                bag.finishReturn(slot, id);
+                bag.finishReturn(seat, id);
             }
         }
 

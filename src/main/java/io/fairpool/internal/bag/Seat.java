@@ -12,21 +12,21 @@ import org.jspecify.annotations.Nullable;
  * <pre>
  *   FREE -> LENT -> FREE                        a loan that never used the item
  *           LENT -> USED -> RETURNING -> FREE   one that did, and must be cleaned up after
- *   FREE -> HELD -> FREE, LENT or REMOVED       the keeper works on the item; slots start HELD
+ *   FREE -> HELD -> FREE, LENT or REMOVED       the keeper works on the item; seats start HELD
  *   LENT, USED or RETURNING -> REMOVED          any thread takes a loan back by force
  * </pre>
  *
  * <p>A loan's id is the word's value while it is LENT. No later value equals it, so the CAS that ends a loan also
  * defeats a second close, and any other call that still uses that id.
  *
- * <p>The borrower stamps its time and thread after winning the word, so for an instant a lent slot shows those of the
+ * <p>The borrower stamps its time and thread after winning the word, so for an instant a lent seat shows those of the
  * loan before. {@link #currentLoan} detects that, and reports nothing.
  *
- * <p>A <i>bar</i> is a bit in {@code bars} that keeps the slot from its next loan, such as "needs a check". Whoever
- * sets one then reads the word, and whoever frees the slot then reads the bars, so one of the two sees a barred slot
+ * <p>A <i>bar</i> is a bit in {@code bars} that keeps the seat from its next loan, such as "needs a check". Whoever
+ * sets one then reads the word, and whoever frees the seat then reads the bars, so one of the two sees a barred seat
  * that is free.
  */
-public abstract class Slot<T> extends LeadingPadding {
+public abstract class Seat<T> extends LeadingPadding {
     private static final long FREE = 0b000;
     private static final long LENT = 0b001;
     private static final long USED_BIT = 0b010;
@@ -50,9 +50,9 @@ public abstract class Slot<T> extends LeadingPadding {
     static {
         try {
             MethodHandles.Lookup lookup = MethodHandles.lookup();
-            WORD = lookup.findVarHandle(Slot.class, "word", long.class);
-            BARS = lookup.findVarHandle(Slot.class, "bars", int.class);
-            STAMPED = lookup.findVarHandle(Slot.class, "stamped", long.class);
+            WORD = lookup.findVarHandle(Seat.class, "word", long.class);
+            BARS = lookup.findVarHandle(Seat.class, "bars", int.class);
+            STAMPED = lookup.findVarHandle(Seat.class, "stamped", long.class);
         } catch (ReflectiveOperationException e) {
             throw new ExceptionInInitializerError(e);
         }
@@ -64,7 +64,7 @@ public abstract class Slot<T> extends LeadingPadding {
     private volatile long expiresAt;
     private volatile long confirmedAt;
 
-    // Written by the slot's owner alone, and published by its next write of stamped or word.
+    // Written by the seat's owner alone, and published by its next write of stamped or word.
     private long knownGoodAt;
     private long lentAt;
     private @Nullable Thread holder;
@@ -84,7 +84,7 @@ public abstract class Slot<T> extends LeadingPadding {
         }
     }
 
-    Slot(T item, long now, long expiresAt) {
+    Seat(T item, long now, long expiresAt) {
         this.item = item;
         this.knownGoodAt = now;
         this.confirmedAt = now;
@@ -92,11 +92,11 @@ public abstract class Slot<T> extends LeadingPadding {
         this.expiresAt = expiresAt;
     }
 
-    /** Makes a slot that is in no bag and is on loan, for a handle that needs a life of its own. Seizing it ends that. */
-    public static <T> Slot<T> lentAlone(T item) {
-        Slot<T> slot = new Padded<>(item, 0, 0);
-        slot.stamp(slot.claimHeld(0), 0);
-        return slot;
+    /** Makes a seat that is in no bag and is on loan, for a handle that needs a life of its own. Seizing it ends that. */
+    public static <T> Seat<T> lentAlone(T item) {
+        Seat<T> seat = new Padded<>(item, 0, 0);
+        seat.stamp(seat.claimHeld(0), 0);
+        return seat;
     }
 
     public final T item() {
@@ -121,7 +121,7 @@ public abstract class Slot<T> extends LeadingPadding {
         return WORD.compareAndSet(this, loan, loan | USED_BIT);
     }
 
-    /** Ends a used loan, for exactly one caller, who must then finish the return or seize the slot. */
+    /** Ends a used loan, for exactly one caller, who must then finish the return or seize the seat. */
     public final boolean beginReturn(long loan) {
         return (loan & STATE) == LENT && WORD.compareAndSet(this, in(USED, loan), in(RETURNING, loan));
     }
@@ -133,7 +133,7 @@ public abstract class Slot<T> extends LeadingPadding {
         return in(RETURNING, loan) & ~USED_BIT;
     }
 
-    /** Takes that loan back, whatever its stage, and leaves the slot REMOVED. */
+    /** Takes that loan back, whatever its stage, and leaves the seat REMOVED. */
     public final boolean seize(long loan) {
         for (long seen = word; isOnLoan(seen) && in(LENT, seen) == in(LENT, loan); seen = word) {
             if (WORD.compareAndSet(this, seen, in(REMOVED, seen))) {
@@ -143,12 +143,12 @@ public abstract class Slot<T> extends LeadingPadding {
         return false;
     }
 
-    /** Takes a free slot for the keeper, barred or not. */
+    /** Takes a free seat for the keeper, barred or not. */
     public final boolean hold() {
         return move(FREE, HELD);
     }
 
-    /** Gives a HELD slot up for good; false if it is not HELD. */
+    /** Gives a HELD seat up for good; false if it is not HELD. */
     public final boolean markRemoved() {
         return move(HELD, REMOVED);
     }
@@ -194,7 +194,7 @@ public abstract class Slot<T> extends LeadingPadding {
         return seen / ONE_LOAN - (isOnLoan(seen) ? 1 : 0);
     }
 
-    /** When the latest loan began, or the slot was added. */
+    /** When the latest loan began, or the seat was added. */
     public final long lentAt() {
         return lentAt;
     }
@@ -218,7 +218,7 @@ public abstract class Slot<T> extends LeadingPadding {
         }
     }
 
-    /** Keeps the slot from further loans until the reason, a bit of the keeper's choice, is lifted. */
+    /** Keeps the seat from further loans until the reason, a bit of the keeper's choice, is lifted. */
     public final void bar(int reason) {
         BARS.getAndBitwiseOr(this, reason);
     }
@@ -240,14 +240,14 @@ public abstract class Slot<T> extends LeadingPadding {
         return bars == 0 && (now - knownGoodAt < trust || now - confirmedAt < trust) && now - expiresAt < 0;
     }
 
-    /** Returns the new loan, or {@link #NO_LOAN} unless the slot is free and fit. */
+    /** Returns the new loan, or {@link #NO_LOAN} unless the seat is free and fit. */
     final long claim(long now, long trust) {
         long seen = word;
         long loan = seen + ONE_LOAN + LENT;
         return (seen & STATE) == FREE && isFit(now, trust) && WORD.compareAndSet(this, seen, loan) ? loan : NO_LOAN;
     }
 
-    /** Turns a HELD slot, just found good, into a loan; {@link #NO_LOAN} if it was removed meanwhile. */
+    /** Turns a HELD seat, just found good, into a loan; {@link #NO_LOAN} if it was removed meanwhile. */
     final long claimHeld(long now) {
         long seen = word;
         long loan = in(LENT, seen) + ONE_LOAN;
@@ -292,9 +292,9 @@ public abstract class Slot<T> extends LeadingPadding {
         return (word & ~STATE) | state;
     }
 
-    /** Pads the end of a slot, as {@link LeadingPadding} pads its start, against false sharing. */
+    /** Pads the end of a seat, as {@link LeadingPadding} pads its start, against false sharing. */
     @SuppressWarnings("unused")
-    static final class Padded<T> extends Slot<T> {
+    static final class Padded<T> extends Seat<T> {
         private long p0, p1, p2, p3, p4, p5, p6, p7;
 
         Padded(T item, long now, long expiresAt) {
