@@ -116,7 +116,7 @@ public final class Keeper {
         checker = new Checker(entries, workers, abandonedConnections, log, wake);
         closer = new Closer(entries.bag, workers, abandonedConnections, log, events, wake);
         reconciler = new Reconciler(entries, clock, connector, checker, closer);
-        limit = new Limit(poolName, entries, supply.policies(), log, events, settings.maxSize());
+        limit = new Limit(poolName, entries, supply.policies(), clock, log, events, settings.maxSize());
         ageing = new Ageing(entries, clock.nanos());
         loanWatch = new LoanWatch(entries, workers, log, events);
         board = new StatusBoard(status(0, false), wake);

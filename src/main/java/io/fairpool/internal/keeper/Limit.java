@@ -7,6 +7,7 @@ import io.fairpool.internal.bag.Seat;
 import io.fairpool.internal.entry.Entries;
 import io.fairpool.internal.entry.Entry;
 import io.fairpool.internal.entry.Holding;
+import io.fairpool.internal.runtime.Clock;
 import io.fairpool.internal.runtime.Events;
 import io.fairpool.internal.runtime.Log;
 import io.fairpool.internal.runtime.Pass;
@@ -27,6 +28,7 @@ final class Limit {
     private final String poolName;
     private final Entries entries;
     private final List<LimitPolicy> policies;
+    private final Clock clock;
     private final Log log;
     private final Events events;
 
@@ -51,10 +53,18 @@ final class Limit {
      */
     record Conditions(boolean inService, boolean starting, boolean connectsFail, long loansOfRemoved) {}
 
-    Limit(String poolName, Entries entries, List<LimitPolicy> policies, Log log, Events events, int maxSize) {
+    Limit(
+            String poolName,
+            Entries entries,
+            List<LimitPolicy> policies,
+            Clock clock,
+            Log log,
+            Events events,
+            int maxSize) {
         this.poolName = poolName;
         this.entries = entries;
         this.policies = policies;
+        this.clock = clock;
         this.log = log;
         this.events = events;
         state = new Status.Limiting(maxSize, LimitChange.Reason.OPERATOR, List.of(), 0, null);
@@ -129,6 +139,8 @@ final class Limit {
             completed += seat.completedLoans();
             inDriver += seat.isOnLoan() && seat.item().isInCall() ? 1 : 0;
         }
+        // Not the pass's time: a pause since the pass began would credit its loans to the time before it.
+        long now = clock.nanos();
         int waiting = bag.waiting();
         if (waiting == 0) {
             nested = 0;
@@ -142,7 +154,7 @@ final class Limit {
         int refusals = refused.getAndSet(0);
         heedsRefusals = refusals == 0;
         return new Demand(
-                pass.now,
+                now,
                 settings.minSize(),
                 settings.maxSize(),
                 value(),
@@ -153,7 +165,7 @@ final class Limit {
                 refusals,
                 nested,
                 completed,
-                bag.oldestWait(pass.now),
+                bag.oldestWait(now),
                 settings.acquireTimeout(),
                 conditions.connectsFail());
     }

@@ -106,10 +106,8 @@ final class AdaptivePolicy implements LimitPolicy {
             endTrial(Outcome.TOO_RISKY, Reason.RESCUE, demand);
             pulse.restart(demand.now());
         } else if (pulse.idle() || (stoppedForLong(demand) && limit < size(demand))) {
-            endTrial(
-                    Outcome.UNCLEAR,
-                    Reason.SETTLED,
-                    demand); // The load has gone, or long queries fill the trial's limit.
+            // The load has gone, or long queries fill the trial's limit.
+            endTrial(Outcome.UNCLEAR, Reason.SETTLED, demand);
         }
     }
 
@@ -160,17 +158,12 @@ final class AdaptivePolicy implements LimitPolicy {
     }
 
     private void startTrialIfDue(Sample sample, Demand demand) {
-        Trial due = search.next(sample, size(demand), demand);
-        if (due == null) {
-            return;
+        int lowest = mustNotQueue(demand) ? demand.maxSize() : Guard.lowestLimit(sample, maxWaiters.getAsInt());
+        trial = search.next(sample, size(demand), Demands.withinSizes(lowest, demand), demand);
+        if (trial != null) {
+            trialGuard = trial.downwards ? Guard.below(size(demand), sample) : null;
+            reason = Reason.PROBE;
         }
-        if (due.downwards && (mustNotQueue(demand) || Guard.mayFillQueue(due.smaller, sample, maxWaiters.getAsInt()))) {
-            search.ended(due, Outcome.TOO_RISKY, demand.now());
-            return;
-        }
-        trial = due;
-        trialGuard = due.downwards ? Guard.below(size(demand), sample) : null;
-        reason = Reason.PROBE;
     }
 
     private void endTrial(Outcome outcome, Reason why, Demand demand) {

@@ -62,9 +62,10 @@ final class Choice {
         int before = size;
         if (outcome == Outcome.SMALLER) {
             firstGuard = exists() ? firstGuard : guard;
-            size = trial.smaller;
+            size = trial.smaller();
             atSize = trial.atSmaller();
-            wins++;
+            // Chance is as unlikely to win one trial at an eighth of the size as three at a half.
+            wins += Math.max(1, (int) (Math.log(trial.atLarger().busy() / atSize.busy()) / Math.log(2)));
         } else if (outcome == Outcome.LARGER && exists()) {
             size = trial.larger;
             atSize = trial.atLarger();

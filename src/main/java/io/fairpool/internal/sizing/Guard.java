@@ -32,11 +32,13 @@ record Guard(double mostStrain, double mostCallers) {
     }
 
     /**
-     * Whether that limit could overflow {@code maxWaiters}. A short queue can fill between two readings, before a guard
-     * trips.
+     * The lowest limit that cannot overflow {@code maxWaiters}. A short queue can fill between two readings, before a
+     * guard trips.
      */
-    static boolean mayFillQueue(int limit, Sample before, int maxWaiters) {
-        return before.mostStrain() < FAILING && before.mostCallers() - limit > 0.75 * maxWaiters;
+    static int lowestLimit(Sample before, int maxWaiters) {
+        return before.mostStrain() >= FAILING
+                ? 1
+                : (int) Math.max(1, Math.ceil(before.mostCallers() - 0.75 * maxWaiters));
     }
 
     boolean tripped(Demand demand, double strain) {

@@ -6,7 +6,8 @@ import java.util.Locale;
  * The pool's work over a stretch of time.
  *
  * @param busy the mean number of connections on loan
- * @param busySquared the mean of its square
+ * @param callers the mean number of callers, served or waiting
+ * @param callersSquared the mean of its square
  * @param inDriver the mean number of connections that were inside a driver call
  * @param queued the share of the time in which callers waited
  * @param rate loans completed a second
@@ -15,7 +16,8 @@ import java.util.Locale;
  */
 record Sample(
         double busy,
-        double busySquared,
+        double callers,
+        double callersSquared,
         double inDriver,
         double queued,
         double rate,
@@ -27,11 +29,24 @@ record Sample(
     }
 
     /**
-     * Whether each loan that ends makes way for another, as behind a queue or with a fixed number of threads. If callers
-     * come at random and are all served, the variance of {@code busy} is about its mean, and no size would complete more.
+     * Whether the number of callers barely varies, as with a fixed number of threads. If callers come at random, its
+     * variance is at least about its mean.
      */
-    boolean saturated() {
-        return queued > 0.9 || busySquared - busy * busy < busy / 3;
+    boolean steadyCallers() {
+        return callersSquared - callers * callers < callers / 10;
+    }
+
+    boolean alwaysQueued() {
+        return queued > 0.9;
+    }
+
+    /** Whether the two differ in busy connections and in callers by no more than random arrivals explain. */
+    boolean aboutAsBusyAs(Sample other) {
+        return withinChance(busy, other.busy) && withinChance(mostCallers, other.mostCallers);
+    }
+
+    private static boolean withinChance(double count, double expected) {
+        return Math.abs(count - expected) <= 3 * Math.sqrt(expected);
     }
 
     /** Whether loans took as long as in the other sample, to within a factor. */
@@ -43,7 +58,8 @@ record Sample(
     Sample blend(Sample other, double weight) {
         return new Sample(
                 busy + weight * (other.busy - busy),
-                busySquared + weight * (other.busySquared - busySquared),
+                callers + weight * (other.callers - callers),
+                callersSquared + weight * (other.callersSquared - callersSquared),
                 inDriver + weight * (other.inDriver - inDriver),
                 queued + weight * (other.queued - queued),
                 rate + weight * (other.rate - rate),

@@ -22,6 +22,7 @@ final class SampleMeter {
     private @Nullable Demand start;
     private @Nullable Demand previous;
     private double busyNanos;
+    private double callerNanos;
     private double squaredNanos;
     private double driverNanos;
     private double queuedNanos;
@@ -47,7 +48,8 @@ final class SampleMeter {
         }
         double step = demand.now() - last.now();
         busyNanos += step * (last.active() + demand.active()) / 2;
-        squaredNanos += step * (Math.pow(last.active(), 2) + Math.pow(demand.active(), 2)) / 2;
+        callerNanos += step * (Demands.callers(last) + Demands.callers(demand)) / 2;
+        squaredNanos += step * (Math.pow(Demands.callers(last), 2) + Math.pow(Demands.callers(demand), 2)) / 2;
         driverNanos += step * (last.inDriver() + demand.inDriver()) / 2;
         queuedNanos += last.waiting() > 0 && demand.waiting() > 0 ? step : 0;
         mostCallers = Math.max(mostCallers, Demands.callers(demand));
@@ -61,6 +63,7 @@ final class SampleMeter {
         }
         var sample = new Sample(
                 busy,
+                callerNanos / nanos,
                 squaredNanos / nanos,
                 driverNanos / nanos,
                 queuedNanos / nanos,
@@ -69,6 +72,7 @@ final class SampleMeter {
                 mostStrain);
         start = demand;
         busyNanos = 0;
+        callerNanos = 0;
         squaredNanos = 0;
         driverNanos = 0;
         queuedNanos = 0;

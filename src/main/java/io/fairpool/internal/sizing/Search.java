@@ -1,6 +1,7 @@
 package io.fairpool.internal.sizing;
 
 import static java.util.concurrent.TimeUnit.MINUTES;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.fairpool.internal.keeper.Demand;
 import io.fairpool.internal.sizing.Trial.Outcome;
@@ -17,6 +18,7 @@ final class Search {
     private static final double SHORTEST_STEP = 1.1;
 
     // In samples, so that trials take the same share of the time whatever the length of a loan.
+    private static final int FEWEST_SAMPLES = 3;
     private static final int SHORTEST_PAUSE = 4;
     private static final int LONGEST_PAUSE = 1024;
 
@@ -25,12 +27,15 @@ final class Search {
     private static final double CHANGED_LOAN_TIME = 1.7;
     private static final long LIGHTEST_KEPT_FOR = MINUTES.toNanos(10);
 
+    /** A healthy pool has backlogs too, but clears them. */
+    private static final long LONGEST_BACKLOG = SECONDS.toNanos(30);
+
     private boolean downwards = true;
     private double stepDown = LONG_STEP;
     private double stepUp = USUAL_STEP;
     private boolean movedLast = true;
     private int pause = SHORTEST_PAUSE;
-    private int pauseLeft = 2;
+    private int pauseLeft = FEWEST_SAMPLES - 1;
 
     /** The load of late, and as it was early in this pause. */
     private @Nullable Sample recent;
@@ -38,14 +43,22 @@ final class Search {
     private @Nullable Sample atPauseStart;
     private int samples;
 
-    /** The load when the fewest connections were busy. */
+    /** The steady load that kept the fewest connections busy. */
     private @Nullable Sample lightest;
 
     private long lightestAt;
+    private @Nullable Long queuedSince;
 
-    /** Takes a sample at the chosen size, and returns a trial if one is due. */
+    /** Takes a sample at the chosen size, and returns a trial if one is due. It tries no limit below {@code lowest}. */
     @Nullable
-    Trial next(Sample sample, int size, Demand demand) {
+    Trial next(Sample sample, int size, int lowest, Demand demand) {
+        boolean overloaded = hasLastingQueue(sample, demand.now());
+        if (!overloaded && recent != null && !sample.aboutAsBusyAs(recent)) {
+            // Blended with another load's, or with the pool's filling, a steady load would look like a random one.
+            recent = null;
+            samples = 0;
+            pauseLeft = Math.max(pauseLeft, FEWEST_SAMPLES - 1);
+        }
         samples++;
         Sample load = recent == null ? sample : recent.blend(sample, Math.max(RECENT_WEIGHT, 1.0 / samples));
         recent = load;
@@ -55,21 +68,29 @@ final class Search {
             pause = SHORTEST_PAUSE;
             pauseLeft = 0;
         }
-        noteIfLightest(load, demand.now());
+        if (samples >= FEWEST_SAMPLES) {
+            noteIfLightest(load, demand.now());
+        }
         if (pauseLeft-- > 0) {
             return null;
         }
         int larger = (int) Math.min(demand.maxSize(), Math.max(size + 1, Math.round(size * stepUp)));
-        int smaller =
-                (int) Math.max(Demands.smallest(demand), Math.min(sample.busy() - 0.5, sample.busy() / stepDown + 0.5));
+        int smaller = (int) Math.max(lowest, Math.min(sample.busy() - 0.5, sample.busy() / stepDown + 0.5));
         boolean mayRise = larger > size && sample.mostCallers() > size && demand.limit() >= size;
+        // Only if each loan that ends makes way for another could a smaller size complete more.
+        boolean saturated = overloaded || load.steadyCallers();
         boolean mayFall =
-                smaller <= sample.busy() - 0.5 && load.inDriver() > 1 && load.saturated() && !asFastAsWithFewer(load);
+                smaller <= sample.busy() - 0.5 && load.inDriver() > 1 && saturated && !asFastAsWithFewer(load);
         if (!mayRise && !mayFall) {
             return null;
         }
         downwards = mayFall && (downwards || !mayRise);
-        return new Trial(size, downwards ? smaller : larger, sample);
+        if (!downwards) {
+            return new Trial(size, larger, size, sample);
+        }
+        // Near a chosen size a descent only costs. And where trials keep being called off, it would be too.
+        boolean mayDescend = stepDown >= (size < demand.maxSize() ? LONG_STEP : USUAL_STEP);
+        return new Trial(size, smaller, mayDescend ? lowest : smaller, sample);
     }
 
     /** Takes the end of a trial. */
@@ -82,7 +103,8 @@ final class Search {
         } else if (moved || outcome == Outcome.UNCLEAR) {
             step = Math.min(LONG_STEP, step * step); // Sizes that are further apart are easier to tell apart.
         } else {
-            step = USUAL_STEP;
+            // The step down may have jumped over the peak, as when a batch job holds most of the connections.
+            step = trial.downwards && step == USUAL_STEP ? Math.sqrt(step) : USUAL_STEP;
         }
         stepDown = trial.downwards ? step : stepDown;
         stepUp = trial.downwards ? stepUp : step;
@@ -99,6 +121,13 @@ final class Search {
     /** Whether several trials in a row have left the size about where it is. */
     boolean settled() {
         return pause > 2 * SHORTEST_PAUSE;
+    }
+
+    private boolean hasLastingQueue(Sample sample, long now) {
+        if (queuedSince == null || !sample.alwaysQueued()) {
+            queuedSince = now;
+        }
+        return now - queuedSince > LONGEST_BACKLOG;
     }
 
     private void noteIfLightest(Sample load, long now) {

@@ -6,7 +6,8 @@ import org.jspecify.annotations.Nullable;
  * Compares two limits in pairs of samples. The order is A B B A, which cancels a steady drift of the server's speed.
  *
  * <p>The measure is the <b>gain</b>: the relative rise in throughput for a relative rise in busy connections. It is 1 if
- * loans take no longer at the larger limit, 0 if they slow down in step, and negative past the server's peak.
+ * loans take no longer at the larger limit, 0 if they slow down in step, and negative past the server's peak. If the
+ * smaller limit seems to lose little, a {@link Descent} may replace it, once, with a still smaller one.
  */
 final class Trial {
     enum Outcome {
@@ -26,25 +27,31 @@ final class Trial {
     /** A gain that no server at its peak shows. The smaller limit wins only if the gain is surely less. */
     private static final double ROOM_TO_SPARE = 0.7;
 
+    /** A gain so low that the peak may lie far below the smaller limit. */
+    private static final double WORTH_A_DESCENT = 0.25;
+
     private static final double OTHER_LOAD = 5;
     private static final double LEAST_CONTRAST = Math.log(1.03);
     private static final double LEAST_DEVIATION = 0.02;
     private static final int FEWEST_PAIRS = 3;
     private static final int MOST_PAIRS = 16;
 
-    final int smaller;
     final int larger;
     final boolean downwards;
 
     private final double[] busyRises = new double[MOST_PAIRS];
     private final double[] rateRises = new double[MOST_PAIRS];
+    private int smaller;
+    private int lowest;
+    private @Nullable Descent descent;
     private int pairs;
     private Sample atSmaller;
     private Sample atLarger;
     private @Nullable Sample unpaired;
 
-    /** The sample, taken at {@code from}, is the trial's first. */
-    Trial(int from, int to, Sample sample) {
+    /** The sample, taken at {@code from}, is the trial's first. A descent goes no lower than {@code lowest}. */
+    Trial(int from, int to, int lowest, Sample sample) {
+        this.lowest = lowest;
         smaller = Math.min(from, to);
         larger = Math.max(from, to);
         downwards = to < from;
@@ -55,7 +62,14 @@ final class Trial {
 
     /** The limit to sample next. */
     int limit() {
+        if (descent != null) {
+            return descent.limit();
+        }
         return largerIsNext() ? larger : smaller;
+    }
+
+    int smaller() {
+        return smaller;
     }
 
     private boolean largerIsNext() {
@@ -74,6 +88,10 @@ final class Trial {
     /** Returns null if more samples are needed. */
     @Nullable
     Outcome add(Sample sample) {
+        if (descent != null) {
+            descend(descent, sample);
+            return null;
+        }
         if (pairs > 0 && !sample.loanTimeIsWithin(OTHER_LOAD, largerIsNext() ? atLarger : atSmaller)) {
             return Outcome.OUTDATED;
         }
@@ -93,6 +111,15 @@ final class Trial {
         return judge();
     }
 
+    private void descend(Descent current, Sample sample) {
+        if (current.endsWith(sample)) {
+            pairs = current.limit() == smaller ? pairs : 0;
+            smaller = current.limit();
+            lowest = smaller;
+            descent = null;
+        }
+    }
+
     private @Nullable Outcome judge() {
         double contrast = mean(busyRises);
         if (contrast < LEAST_CONTRAST) {
@@ -101,6 +128,10 @@ final class Trial {
         double gain = mean(rateRises) / contrast;
         if (downwards && gain > ROOM_TO_SPARE) {
             return Outcome.LARGER; // Callers pay for each further sample, and staying is safe.
+        }
+        if (gain < WORTH_A_DESCENT && lowest < smaller && pairs < MOST_PAIRS) {
+            descent = new Descent(smaller, atSmaller.rate(), lowest);
+            return null;
         }
         if (pairs < FEWEST_PAIRS) {
             return null;

@@ -7,6 +7,8 @@ import java.util.List;
 import java.util.SplittableRandom;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * What adaptive sizing promises, on random servers and loads in simulated time. A seed decides the whole case.
@@ -23,16 +25,25 @@ class AdaptivePropertiesTest {
 
     @Test
     void causesNoTimeoutThatAFixedPoolAvoidsOnAServerThatDoesNotSlowDown() {
-        forSeeds("timeouts", 100, (seed, random) -> {
-            Simulation fixed = openLoop(Simulation.fixed(seed), seed);
-            Simulation adaptive = openLoop(adaptive(seed), seed);
-            // Once callers time out in both pools, which of them do is chance, so only the counts can be compared.
-            double allowed = fixed.timeouts == 0 ? 0 : fixed.timeouts + 0.02 * (fixed.timeouts + fixed.completed);
-            return adaptive.timeouts <= allowed
-                    ? null
-                    : String.format(
-                            "%d timeouts, and %d if fixed, in %d", adaptive.timeouts, fixed.timeouts, fixed.completed);
-        });
+        forSeeds("timeouts", 100, (seed, random) -> extraTimeouts(seed));
+    }
+
+    /** Long loans make these healthy pools look saturated for a few seconds, by a backlog or by steady callers. */
+    @ParameterizedTest
+    @ValueSource(longs = {1029, 2829, 3494, 3997, 4086, 7289, 8253})
+    void takesNoPassingLoadForAnOverload(long seed) {
+        assertThat(extraTimeouts(seed)).isNull();
+    }
+
+    private static @Nullable String extraTimeouts(long seed) {
+        Simulation fixed = openLoop(Simulation.fixed(seed), seed);
+        Simulation adaptive = openLoop(adaptive(seed), seed);
+        // Once callers time out in both pools, which of them do is chance, so only the counts can be compared.
+        double allowed = fixed.timeouts == 0 ? 0 : fixed.timeouts + 0.02 * (fixed.timeouts + fixed.completed);
+        return adaptive.timeouts <= allowed
+                ? null
+                : String.format(
+                        "%d timeouts, and %d if fixed, in %d", adaptive.timeouts, fixed.timeouts, fixed.completed);
     }
 
     /** Steps and bursts of short, long, mixed and nested loans, which keep up to 90% of the pool busy. */
@@ -75,6 +86,22 @@ class AdaptivePropertiesTest {
             settleOnRandomServer(pool, random);
             double share = pool.shareOfPeak(patience(pool) / 2);
             return share >= 0.9 ? null : String.format("%.2f of the peak, from %d: %s", share, from, describe(pool));
+        });
+    }
+
+    /** PostgreSQL's curve for one contended row. At its far end samples are slow, and sizes barely differ. */
+    @Test
+    void crossesALongFlatTailInHalfAMinute() {
+        forSeeds("tail", 12, (seed, random) -> {
+            Simulation pool = adaptive(seed);
+            pool.curve = n -> Math.min(Math.min(n, 1.6), Math.max(0.17, 1.6 * Math.sqrt(4.0 / n) - 0.12));
+            pool.maxSize = 200;
+            pool.threads = 200;
+            pool.loan = 0.0005;
+            pool.drift = 0.15;
+            pool.login = between(random, 0.005, 0.3);
+            double share = pool.run(30).shareOfPeak(15);
+            return share >= 0.9 ? null : String.format("%.2f of the peak: %s", share, describe(pool));
         });
     }
 

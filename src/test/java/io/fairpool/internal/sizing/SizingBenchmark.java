@@ -16,6 +16,7 @@ import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
@@ -24,6 +25,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -33,7 +35,7 @@ import org.junit.jupiter.params.provider.CsvSource;
  * Prints the figures of docs/sizing.md: adaptive sizing against fixed sizes on PostgreSQL. Its name keeps it out of
  * {@code mvn verify}. {@code -Druns=N} sets the number of runs.
  *
- * <p>In each run a new adaptive pool has 15 s to settle. Then it takes turns with a fixed pool at each size, so that a
+ * <p>In each run a new adaptive pool has 20 s to settle. Then it takes turns with a fixed pool at each size, so that a
  * change in the machine's speed falls on all alike.
  */
 @Timeout(value = 30, unit = MINUTES)
@@ -41,8 +43,11 @@ class SizingBenchmark {
     private static final int THREADS = 150;
     private static final int MAX_SIZE = 100;
     private static final List<Integer> SIZES = List.of(2, 4, 8, 16, MAX_SIZE);
-    private static final int ROUNDS = 4;
-    private static final int SETTLING_MILLIS = 15_000;
+    private static final int ROUNDS = 12;
+    private static final int SETTLING_MILLIS = 20_000;
+
+    /** A turn starts with no loan in progress, which would count against the larger pools. */
+    private static final int LEAD_IN_MILLIS = 80;
 
     private interface Work {
         void on(Connection connection) throws SQLException;
@@ -136,16 +141,31 @@ class SizingBenchmark {
 
     private static void measure(String name, Work work) throws Exception {
         try (Postgres server = Postgres.start()) {
+            var runs = new ArrayList<double[]>();
             for (int run = 0; run < Integer.getInteger("runs", 5); run++) {
                 try (Postgres.Database database = server.createDatabase()) {
                     createCounters(database);
-                    System.out.println(name + ": " + run(database, work));
+                    runs.add(run(name, database, work));
                 }
             }
+            // The fastest size of a single run is partly the luckiest, so the best size is taken from all of them.
+            int best = IntStream.rangeClosed(1, SIZES.size())
+                    .boxed()
+                    .max(Comparator.comparingDouble(
+                            i -> runs.stream().mapToDouble(rates -> rates[i]).sum()))
+                    .orElseThrow();
+            System.out.printf(
+                    "%s: %s%% of the best fixed size, %d%n",
+                    name,
+                    runs.stream()
+                            .map(rates -> (int) (100 * rates[0] / rates[best]))
+                            .toList(),
+                    SIZES.get(best - 1));
         }
     }
 
-    private static String run(Postgres.Database database, Work work) throws Exception {
+    /** Returns the rates of the adaptive pool and then of each fixed size. */
+    private static double[] run(String name, Postgres.Database database, Work work) throws Exception {
         var adaptive = new Contender(database, Sizing.ADAPTIVE, MAX_SIZE);
         var contenders = new ArrayList<>(List.of(adaptive));
         SIZES.forEach(size -> contenders.add(new Contender(database, Sizing.FIXED, size)));
@@ -161,21 +181,24 @@ class SizingBenchmark {
             int[] limits = new int[ROUNDS];
             for (int round = 0; round < ROUNDS; round++) {
                 for (int i = 0; i < rates.length; i++) {
-                    rates[i] += crowd.rate(contenders.get(i), i == 0 ? 800 : 250) / ROUNDS;
+                    rates[i] += crowd.rate(contenders.get(i), i == 0 ? 600 : 200) / ROUNDS;
                 }
                 limits[round] = adaptive.pool.snapshot().limit();
             }
             long[] fixed = Arrays.stream(rates).skip(1).mapToLong(Math::round).toArray();
-            return "%.0f%% of the best; %.0f/s at limits %s, after %d logins and with %d more; %d failed; fixed %s: %s"
-                    .formatted(
-                            100 * rates[0] / Arrays.stream(fixed).max().orElseThrow(),
-                            rates[0],
-                            Arrays.toString(limits),
-                            logins,
-                            adaptive.logins.get() - logins,
-                            adaptive.failed.sum(),
-                            SIZES,
-                            Arrays.toString(fixed));
+            System.out.printf(
+                    "%s: %.0f%% of this run's fastest; %.0f/s at limits %s, after %d logins and with %d more; %d failed;"
+                            + " fixed %s: %s%n",
+                    name,
+                    100 * rates[0] / Arrays.stream(fixed).max().orElseThrow(),
+                    rates[0],
+                    Arrays.stream(limits).distinct().boxed().toList(),
+                    logins,
+                    adaptive.logins.get() - logins,
+                    adaptive.failed.sum(),
+                    SIZES,
+                    Arrays.toString(fixed));
+            return rates;
         } finally {
             crowd.threads.shutdownNow();
             contenders.forEach(contender -> contender.pool.close());
@@ -231,6 +254,7 @@ class SizingBenchmark {
             while (previous != null && previous != next && previous.callers.get() > 0) {
                 MILLISECONDS.sleep(5);
             }
+            MILLISECONDS.sleep(LEAD_IN_MILLIS);
             long start = System.nanoTime();
             long before = next.completed.sum();
             MILLISECONDS.sleep(millis);
