@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /** The size that trials have chosen, and the evidence for it. It logs the changes that last. */
 final class Choice {
     private static final int NONE = Integer.MAX_VALUE;
-    private static final int WINS_TO_BE_SURE = 3;
+    private static final int PROOFS_TO_BE_SURE = 3;
     private static final double WORTH_LOGGING = 1.5;
 
     /** If loans take this many times longer than in the last trial, the work or the server has changed. */
@@ -19,7 +19,7 @@ final class Choice {
 
     private final Consumer<String> log;
     private int size = NONE;
-    private int wins;
+    private int proofs;
     private @Nullable Guard firstGuard;
     private @Nullable Sample atSize;
     private long usualWorkAt;
@@ -39,9 +39,9 @@ final class Choice {
         return size != NONE;
     }
 
-    /** Whether the smaller limit has won so many trials that chance is ruled out. */
+    /** Whether so many trials have shown the server to slow down that chance is ruled out. */
     boolean sure() {
-        return wins >= WINS_TO_BE_SURE;
+        return proofs >= PROOFS_TO_BE_SURE;
     }
 
     /** The guard of the first trial that lowered the limit. It applies until the choice is {@link #sure}. */
@@ -64,11 +64,14 @@ final class Choice {
             firstGuard = exists() ? firstGuard : guard;
             size = trial.smaller();
             atSize = trial.atSmaller();
-            // Chance is as unlikely to win one trial at an eighth of the size as three at a half.
-            wins += Math.max(1, (int) (Math.log(trial.atLarger().busy() / atSize.busy()) / Math.log(2)));
         } else if (outcome == Outcome.LARGER && exists()) {
             size = trial.larger;
             atSize = trial.atLarger();
+        }
+        if (exists() && trial.provedSlowdown()) {
+            // Chance is as unlikely to fake one proof over three halvings as three proofs over one.
+            proofs += Math.max(1, (int)
+                    (Math.log(trial.atLarger().busy() / trial.atSmaller().busy()) / Math.log(2)));
         }
         if (size > before && size >= maxSize) {
             drop("more connections get more done: " + trial.atSmaller() + "; " + trial.atLarger());
@@ -89,7 +92,7 @@ final class Choice {
         }
         size = NONE;
         loggedSize = NONE;
-        wins = 0;
+        proofs = 0;
         firstGuard = null;
         atSize = null;
         beforeMoves = null;

@@ -45,6 +45,7 @@ final class Trial {
     private int lowest;
     private @Nullable Descent descent;
     private int pairs;
+    private boolean provedSlowdown;
     private Sample atSmaller;
     private Sample atLarger;
     private @Nullable Sample unpaired;
@@ -83,6 +84,11 @@ final class Trial {
 
     Sample atLarger() {
         return atLarger;
+    }
+
+    /** Whether it ran to its end, and showed beyond chance that the server slows down, whichever limit won. */
+    boolean provedSlowdown() {
+        return provedSlowdown;
     }
 
     /** Returns null if more samples are needed. */
@@ -145,13 +151,15 @@ final class Trial {
         // and leans to the larger limit, which costs only connections if it is wrong.
         double sure = (2.3 + 8.0 / (pairs - 1)) * error;
         boolean last = pairs == MOST_PAIRS;
+        boolean slowsDown = gain + sure < ROOM_TO_SPARE;
+        Outcome outcome = last ? Outcome.UNCLEAR : null;
         if (gain - (last ? error / 2 : sure) > WORTHWHILE) {
-            return Outcome.LARGER;
+            outcome = Outcome.LARGER;
+        } else if (gain + (last ? 1.3 * error : sure) < WORTHWHILE && slowsDown) {
+            outcome = Outcome.SMALLER;
         }
-        if (gain + (last ? 1.3 * error : sure) < WORTHWHILE && gain + sure < ROOM_TO_SPARE) {
-            return Outcome.SMALLER;
-        }
-        return last ? Outcome.UNCLEAR : null;
+        provedSlowdown = outcome != null && slowsDown;
+        return outcome;
     }
 
     private double mean(double[] values) {
