@@ -30,6 +30,9 @@ final class Trial {
     /** A gain so low that the peak may lie far below the smaller limit. */
     private static final double WORTH_A_DESCENT = 0.25;
 
+    /** A descent's candidate that completes this many times more wins at once: samples at a collapsed size are slow. */
+    private static final double OVERWHELMING = 2;
+
     private static final double OTHER_LOAD = 5;
     private static final double LEAST_CONTRAST = Math.log(1.03);
     private static final double LEAST_DEVIATION = 0.02;
@@ -44,6 +47,7 @@ final class Trial {
     private int smaller;
     private int lowest;
     private @Nullable Descent descent;
+    private boolean descended;
     private int pairs;
     private boolean provedSlowdown;
     private Sample atSmaller;
@@ -119,7 +123,11 @@ final class Trial {
 
     private void descend(Descent current, Sample sample) {
         if (current.endsWith(sample)) {
-            pairs = current.limit() == smaller ? pairs : 0;
+            descended = current.limit() < smaller;
+            if (descended) {
+                pairs = 0;
+                unpaired = atLarger;
+            }
             smaller = current.limit();
             lowest = smaller;
             descent = null;
@@ -134,6 +142,9 @@ final class Trial {
         double gain = mean(rateRises) / contrast;
         if (downwards && gain > ROOM_TO_SPARE) {
             return Outcome.LARGER; // Callers pay for each further sample, and staying is safe.
+        }
+        if (descended && atSmaller.rate() > OVERWHELMING * atLarger.rate()) {
+            return Outcome.SMALLER;
         }
         if (gain < WORTH_A_DESCENT && lowest < smaller && pairs < MOST_PAIRS) {
             descent = new Descent(smaller, atSmaller.rate(), lowest);

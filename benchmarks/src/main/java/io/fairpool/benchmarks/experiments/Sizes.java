@@ -82,7 +82,7 @@ public final class Sizes implements Experiment, Workload {
             source.setSizing(Sizing.ADAPTIVE);
             var load =
                     new Saturation(new OpenPool(source::getConnection, source::close), Crowd.PLATFORM, THREADS, work);
-            load.warmUp(job.effort().millis(30_000));
+            load.warmUp(job.effort().millis(45_000));
             var sample = new Sample();
             // Long readings, so that the cost of trying other sizes is in them.
             for (int reading = 0; reading < 3; reading++) {
