@@ -249,7 +249,10 @@ public final class Keeper {
     private void supply(Pass pass, KeeperSettings current) {
         reconciler.checkIdle(pass, current);
         int waiters = Math.max(reconciler.reviveForWaiters(pass, current), isStarting() ? 1 : 0);
-        reconciler.grow(pass, current, limit.value(), waiters, Arrival::new);
+        // After a renewal during this pass, a new connection would be closed on arrival. The renewal brings another pass.
+        if (generationOfPass == entries.generation()) {
+            reconciler.grow(pass, current, limit.value(), waiters, Arrival::new);
+        }
         connector.expireFailure(pass, current);
     }
 
