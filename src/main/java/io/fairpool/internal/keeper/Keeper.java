@@ -249,7 +249,8 @@ public final class Keeper {
     private void supply(Pass pass, KeeperSettings current) {
         reconciler.checkIdle(pass, current);
         int waiters = Math.max(reconciler.reviveForWaiters(pass, current), isStarting() ? 1 : 0);
-        // After a renewal during this pass, a new connection would be closed on arrival. The renewal brings another pass.
+        // After a renewal during this pass, a new connection would be closed on arrival. The renewal brings another
+        // pass.
         if (generationOfPass == entries.generation()) {
             reconciler.grow(pass, current, limit.value(), waiters, Arrival::new);
         }
