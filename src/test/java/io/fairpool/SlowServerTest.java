@@ -13,6 +13,7 @@ import java.sql.SQLException;
 import java.sql.SQLTransientConnectionException;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -99,6 +100,33 @@ class SlowServerTest extends StubPoolFixture {
 
         assertThat(raced).isPositive();
         assertThat(logins.hits()).isEqualTo(raced);
+    }
+
+    @Test
+    void aCheckThatHasPassedIsNotRacedWhileItsWorkerLags() throws SQLException {
+        PooledDataSource pool = filled(pool(1), 1);
+        Rig check = database.on("isValid").block();
+        database.on("connect").block();
+        clock.advance(STALE);
+        Borrower first = Borrower.queuedOn(pool);
+        check.awaitHits(1);
+        var workerResumes = new CompletableFuture<Void>();
+        clock.afterUnpark(woken -> {
+            if (woken.equals(first.thread())) {
+                workerResumes.join();
+            }
+        });
+        check.release();
+        Connection held = first.connection();
+        Borrower second = Borrower.queuedOn(pool);
+
+        clock.pass(Duration.ofSeconds(2));
+        int logins = pool.snapshot().connecting();
+        workerResumes.complete(null);
+
+        assertThat(logins).isZero();
+        held.close();
+        assertThat(physical(second.connection()).id()).isEqualTo(1);
     }
 
     @Test

@@ -10,6 +10,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 
 /**
  * A clock that moves only when told to.
@@ -24,6 +25,12 @@ public final class ManualClock extends Clock {
 
     private final Set<Thread> schedulers = ConcurrentHashMap.newKeySet();
     private final Set<Thread> woken = ConcurrentHashMap.newKeySet();
+    private volatile Consumer<Thread> afterUnpark = thread -> {};
+
+    /** Runs this on each thread that has just woken another, so that a test can hold it up at that point. */
+    public void afterUnpark(Consumer<Thread> action) {
+        afterUnpark = action;
+    }
 
     /** Moves the time, and wakes those whose deadline has come. It does not wait for them to act. */
     public void advance(Duration time) {
@@ -79,6 +86,7 @@ public final class ManualClock extends Clock {
     public void unpark(Thread thread) {
         woken.add(thread);
         super.unpark(thread);
+        afterUnpark.accept(thread);
     }
 
     @Override

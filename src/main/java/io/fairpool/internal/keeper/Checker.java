@@ -50,7 +50,6 @@ final class Checker {
         final Entry entry;
         final long timeout;
         final boolean ofSuspect;
-        volatile boolean passed;
 
         Check(Entry entry, long timeout) {
             this.entry = entry;
@@ -65,14 +64,15 @@ final class Checker {
             } catch (Throwable thrown) {
                 throw entry.presentable(thrown);
             }
-            passed = true;
-            entries.bag.offer(entry.seat, clock.nanos());
+            long now = clock.nanos();
+            noteAnswer(now);
+            entries.bag.offer(entry.seat, now);
         }
 
         /** Has the other connections checked too: if each hung in turn, each would cost a waiter that delay. */
         @Override
         protected void onSlow(Pass pass) {
-            if (ofSuspect || passed) {
+            if (ofSuspect || isAnswered()) {
                 return;
             }
             for (Seat<Entry> seat : entries.bag.seats()) {
@@ -92,7 +92,7 @@ final class Checker {
             if (equals(entry.notes.check)) {
                 entry.notes.check = null;
             }
-            if (passed) {
+            if (isAnswered()) {
                 failure = null;
                 return true;
             }
@@ -167,7 +167,7 @@ final class Checker {
     }
 
     private boolean giveUp(Check check, Pass pass) {
-        if (check.passed || !check.entry.discard(CloseReason.FAILED_CHECK)) {
+        if (check.isAnswered() || !check.entry.discard(CloseReason.FAILED_CHECK)) {
             return false;
         }
         checks.forget(check);

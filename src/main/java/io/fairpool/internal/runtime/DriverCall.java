@@ -30,6 +30,7 @@ public abstract class DriverCall {
 
     // Written by workers, with no allocation, so that a full heap cannot lose an outcome.
     volatile boolean aborting;
+    private volatile boolean answered;
     private volatile boolean returned;
     private long returnedAt;
     private @Nullable Throwable failure;
@@ -39,6 +40,20 @@ public abstract class DriverCall {
 
     /** Makes the call. An {@link SQLException} from it must be safe to show. */
     protected void run() throws SQLException {}
+
+    /**
+     * For a {@link #run} that goes on to act on the driver's answer: the call's time ends here. Others may see those
+     * effects long before the worker returns, and must not then find the call slow.
+     */
+    protected final void noteAnswer(long now) {
+        returnedAt = now;
+        answered = true;
+    }
+
+    /** Whether {@link #noteAnswer} has been called. */
+    public final boolean isAnswered() {
+        return answered;
+    }
 
     /** Cuts the call off from a second thread. */
     protected void abort() {}
@@ -108,7 +123,9 @@ public abstract class DriverCall {
         }
         runOn(null);
         Thread.interrupted();
-        returnedAt = clock.nanos();
+        if (!answered) {
+            returnedAt = clock.nanos();
+        }
         returned = true;
     }
 

@@ -122,6 +122,10 @@ public final class DriverCalls<C extends DriverCall> {
     }
 
     private void age(C call, Pass pass) {
+        if (call.isAnswered()) {
+            move(call, State.RUNNING);
+            return;
+        }
         boolean overdue = pass.reached(call.timeoutAt);
         if (call.state != State.ABANDONED) {
             boolean wasSlow = call.isSlow();
