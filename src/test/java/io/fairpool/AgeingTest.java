@@ -82,6 +82,7 @@ class AgeingTest extends StubPoolFixture {
         PooledDataSource pool = pool(1);
         pool.setValidateAfter(Duration.ofDays(1));
         Connection old = pool.getConnection();
+        clock.awaitScheduler(); // The pass that lends a new connection goes on to set its expiry.
         clock.advance(pool.getMaxLifetime());
         assertThat(old.isValid(1)).isTrue();
         Borrower next = Borrower.queuedOn(pool);

@@ -175,6 +175,7 @@ class DiagnosisTest extends StubPoolFixture {
         clock.advance(Duration.ofSeconds(1));
         Borrower borrower = Borrower.queuedOn(pool);
         check.awaitHits(1);
+        clock.awaitScheduler();
         clock.advance(Duration.ofMillis(80));
 
         AcquireTimeoutException timeout = (AcquireTimeoutException) borrower.failure();
@@ -191,9 +192,11 @@ class DiagnosisTest extends StubPoolFixture {
         Borrower borrower = Borrower.queuedOn(pool);
         for (int calls = 1; calls <= 2; calls++) {
             hang.awaitHits(calls);
+            clock.awaitScheduler();
             clock.advance(Duration.ofSeconds(1));
         }
         hang.awaitHits(3);
+        clock.awaitScheduler();
         clock.advance(Duration.ofSeconds(2));
         assertThat(borrower.failure().getMessage()).contains("Connects are hanging", "A check failed", "it hung");
     }
