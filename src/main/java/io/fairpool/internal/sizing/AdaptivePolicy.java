@@ -140,6 +140,9 @@ final class AdaptivePolicy implements LimitPolicy {
         if (pulse.stopped() || pulse.idle()) {
             meter = new SampleMeter();
         }
+        if (pulse.idle()) {
+            search.idled();
+        }
         Sample sample = meter.read(demand, strain);
         if (sample == null) {
             return;

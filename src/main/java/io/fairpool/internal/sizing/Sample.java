@@ -15,6 +15,7 @@ import java.util.Locale;
  * @param mostStrain the highest {@link Guard#strain} seen
  */
 record Sample(
+        double seconds,
         double busy,
         double callers,
         double callersSquared,
@@ -57,6 +58,7 @@ record Sample(
     /** Moves this sample towards the other by a weight from 0 to 1. */
     Sample blend(Sample other, double weight) {
         return new Sample(
+                seconds + weight * (other.seconds - seconds),
                 busy + weight * (other.busy - busy),
                 callers + weight * (other.callers - callers),
                 callersSquared + weight * (other.callersSquared - callersSquared),

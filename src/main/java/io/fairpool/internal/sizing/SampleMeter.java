@@ -62,6 +62,7 @@ final class SampleMeter {
             return null;
         }
         var sample = new Sample(
+                nanos / 1e9,
                 busy,
                 callerNanos / nanos,
                 squaredNanos / nanos,

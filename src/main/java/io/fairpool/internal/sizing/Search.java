@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Decides which {@link Trial} to run, and when. After a trial has moved the size, the next follows at once, with a
  * longer step. Otherwise the search reverses its direction and pauses, longer each time, unless loans become much
- * slower or faster meanwhile.
+ * slower or faster meanwhile. A direction whose trial has cost throughput rests until that cost is a small share.
  */
 final class Search {
     private static final double LONG_STEP = 2;
@@ -22,6 +22,9 @@ final class Search {
     private static final int SHORTEST_PAUSE = 4;
     private static final int LONGEST_PAUSE = 1024;
 
+    /** The share of the throughput that may go on trials which leave the size where it is. */
+    private static final double TRIAL_BUDGET = 0.01;
+
     private static final double RECENT_WEIGHT = 0.2;
     private static final double SAME_LOAN_TIME = 1.2;
     private static final double CHANGED_LOAN_TIME = 1.7;
@@ -30,9 +33,33 @@ final class Search {
     /** A healthy pool has backlogs too, but clears them. */
     private static final long LONGEST_BACKLOG = SECONDS.toNanos(30);
 
+    private static final class Direction {
+        double step;
+
+        /** How many seconds of samples must pass before the next trial this way. */
+        private double rest;
+
+        private @Nullable Sample restingFrom;
+
+        Direction(double step) {
+            this.step = step;
+        }
+
+        void restAfter(Trial trial) {
+            rest = trial.lostSeconds() / TRIAL_BUDGET;
+            restingFrom = trial.atStartingLimit();
+        }
+
+        /** Takes each sample. At another size or under another load, the same trial need not cost the same. */
+        boolean isRested(Sample sample, Sample load) {
+            rest -= sample.seconds();
+            return rest <= 0 || restingFrom == null || !load.loanTimeIsWithin(CHANGED_LOAN_TIME, restingFrom);
+        }
+    }
+
+    private final Direction down = new Direction(LONG_STEP);
+    private final Direction up = new Direction(USUAL_STEP);
     private boolean downwards = true;
-    private double stepDown = LONG_STEP;
-    private double stepUp = USUAL_STEP;
     private boolean movedLast = true;
     private int pause = SHORTEST_PAUSE;
     private int pauseLeft = FEWEST_SAMPLES - 1;
@@ -71,16 +98,21 @@ final class Search {
         if (samples >= FEWEST_SAMPLES) {
             noteIfLightest(load, demand.now());
         }
+        boolean downIsRested = down.isRested(sample, load);
+        boolean upIsRested = up.isRested(sample, load);
         if (pauseLeft-- > 0) {
             return null;
         }
-        int larger = (int) Math.min(demand.maxSize(), Math.max(size + 1, Math.round(size * stepUp)));
-        int smaller = (int) Math.max(lowest, Math.min(sample.busy() - 0.5, sample.busy() / stepDown + 0.5));
-        boolean mayRise = larger > size && sample.mostCallers() > size && demand.limit() >= size;
+        int larger = (int) Math.min(demand.maxSize(), Math.max(size + 1, Math.round(size * up.step)));
+        int smaller = (int) Math.max(lowest, Math.min(sample.busy() - 0.5, sample.busy() / down.step + 0.5));
+        boolean mayRise = upIsRested && larger > size && sample.mostCallers() > size && demand.limit() >= size;
         // Only if each loan that ends makes way for another could a smaller size complete more.
         boolean saturated = overloaded || load.steadyCallers();
-        boolean mayFall =
-                smaller <= sample.busy() - 0.5 && load.inDriver() > 1 && saturated && !asFastAsWithFewer(load);
+        boolean mayFall = downIsRested
+                && smaller <= sample.busy() - 0.5
+                && load.inDriver() > 1
+                && saturated
+                && !asFastAsWithFewer(load);
         if (!mayRise && !mayFall) {
             return null;
         }
@@ -89,7 +121,7 @@ final class Search {
             return new Trial(size, larger, size, sample);
         }
         // Near a chosen size a descent only costs. And where trials keep being called off, it would be too.
-        boolean mayDescend = stepDown >= (size < demand.maxSize() ? LONG_STEP : USUAL_STEP);
+        boolean mayDescend = down.step >= (size < demand.maxSize() ? LONG_STEP : USUAL_STEP);
         return new Trial(size, smaller, mayDescend ? lowest : smaller, sample);
     }
 
@@ -97,7 +129,8 @@ final class Search {
     void ended(Trial trial, Outcome outcome, long now) {
         noteIfLightest(trial.atSmaller(), now);
         boolean moved = outcome == (trial.downwards ? Outcome.SMALLER : Outcome.LARGER);
-        double step = trial.downwards ? stepDown : stepUp;
+        Direction tried = trial.downwards ? down : up;
+        double step = tried.step;
         if (outcome == Outcome.TOO_RISKY) {
             step = step > SHORTEST_STEP ? Math.sqrt(step) : USUAL_STEP;
         } else if (moved || outcome == Outcome.UNCLEAR) {
@@ -106,8 +139,8 @@ final class Search {
             // The step down may have jumped over the peak, as when a batch job holds most of the connections.
             step = trial.downwards && step == USUAL_STEP ? Math.sqrt(step) : USUAL_STEP;
         }
-        stepDown = trial.downwards ? step : stepDown;
-        stepUp = trial.downwards ? stepUp : step;
+        tried.step = step;
+        tried.restAfter(trial);
         pause = outcome == Outcome.OUTDATED ? SHORTEST_PAUSE : pause;
         downwards = moved == trial.downwards;
         pauseLeft = moved ? 0 : pause;
@@ -116,6 +149,11 @@ final class Search {
         movedLast = moved;
         recent = null;
         samples = 0;
+    }
+
+    /** The pool has nothing on loan, so its backlog has cleared, though no sample may show it. */
+    void idled() {
+        queuedSince = null;
     }
 
     /** Whether several trials in a row have left the size about where it is. */

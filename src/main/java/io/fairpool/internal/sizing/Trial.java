@@ -95,6 +95,18 @@ final class Trial {
         return provedSlowdown;
     }
 
+    Sample atStartingLimit() {
+        return downwards ? atLarger : atSmaller;
+    }
+
+    /** The throughput that the other limit has cost, in seconds at the starting limit. */
+    double lostSeconds() {
+        Sample tried = downwards ? atSmaller : atLarger;
+        return pairs
+                * tried.seconds()
+                * Math.max(0, 1 - tried.rate() / atStartingLimit().rate());
+    }
+
     /** Returns null if more samples are needed. */
     @Nullable
     Outcome add(Sample sample) {

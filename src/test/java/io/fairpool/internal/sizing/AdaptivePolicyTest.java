@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -52,6 +53,32 @@ class AdaptivePolicyTest {
     void findsThePeakEvenIfMaxSizeHasRoomForEveryThread() {
         pool.threads = 40;
         settleAt(4);
+    }
+
+    /** Every size beside this peak loses much, and noise makes the trials long. */
+    @Test
+    void seldomRepeatsATrialThatCostsMuch() {
+        double share = LongStream.range(0, 20)
+                .mapToDouble(seed -> {
+                    var sharp = new Simulation(new AdaptivePolicy(this::maxWaiters, log::add), seed);
+                    sharp.curve = n -> n == 1 ? 1 : 3.0 / n + 0.1;
+                    sharp.maxSize = 10;
+                    sharp.loan = 0.001;
+                    return sharp.run(10).shareOfPeak(20);
+                })
+                .average()
+                .orElseThrow();
+        assertThat(share).isGreaterThan(0.97);
+    }
+
+    @Test
+    void takesNoSeriesOfBacklogsForALastingOne() {
+        pool.threads = 0;
+        pool.loan = 0.05;
+        for (int i = 0; i < 30; i++) {
+            pool.burst(6_000).run(40);
+        }
+        assertThat(pool.moves).hasSize(1);
     }
 
     @Test

@@ -23,7 +23,20 @@ class TrialTest {
         assertThat(pairs).isEqualTo(16);
     }
 
+    @Test
+    void leavesACollapsedSizeWithoutSamplingItAgain() {
+        var trial = new Trial(100, 50, 1, sample(100, 100));
+        Outcome outcome = null;
+        while (outcome == null) {
+            int limit = trial.limit();
+            assertThat(limit).isLessThan(100);
+            outcome = trial.add(sample(limit, limit < 4 ? 500 * limit : 10_000.0 / limit));
+        }
+        assertThat(outcome).isEqualTo(Outcome.SMALLER);
+        assertThat(trial.smaller()).isBetween(4, 8);
+    }
+
     private static Sample sample(int busy, double rate) {
-        return new Sample(busy, 100, 100 * 100, busy, 1, rate, 100, 0);
+        return new Sample(0.1, busy, 100, 100 * 100, busy, 1, rate, 100, 0);
     }
 }
