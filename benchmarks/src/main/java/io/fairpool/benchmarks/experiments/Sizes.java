@@ -17,18 +17,17 @@ import io.fairpool.benchmarks.report.Report;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import org.knowm.xchart.XYChart;
 
 /** Whether adaptive sizing finds the throughput of the best fixed size, on real PostgreSQL. */
 public final class Sizes implements Experiment, Workload {
-    static final String FIXED = "fixed sizes";
-    static final String ADAPTIVE = "adaptive";
     static final List<Integer> HIKARI_SIZES = List.of(10, 200);
 
     private static final int THREADS = 200;
+    private static final int ROUNDS = 3;
+    private static final int LEAD_IN_MILLIS = 700;
 
     @Override
     public String name() {
@@ -37,10 +36,9 @@ public final class Sizes implements Experiment, Workload {
 
     @Override
     public void measure(Bench bench) throws IOException, InterruptedException {
-        Bench.Turn turn = bench.forked(Sizes.class, bench.databaseUrl()).limitedTo(Duration.ofMinutes(3));
+        Bench.Turn turn = bench.forked(Sizes.class, bench.databaseUrl()).limitedTo(Duration.ofMinutes(4));
         for (SizingLoad load : SizingLoad.values()) {
-            bench.once(load.variant(FIXED), List.of(Pool.FAIRPOOL, Pool.HIKARI), turn);
-            bench.once(load.variant(ADAPTIVE), List.of(Pool.FAIRPOOL), turn);
+            bench.once(load.words, List.of(Pool.FAIRPOOL, Pool.HIKARI), turn);
         }
     }
 
@@ -48,53 +46,51 @@ public final class Sizes implements Experiment, Workload {
     public Sample run(Job job) throws Exception {
         SizingLoad load = SizingLoad.of(job.variant());
         try (Rows rows = Rows.create(job.url(), 100)) {
-            if (job.variant().equals(load.variant(ADAPTIVE))) {
-                return adaptive(job, load.work(rows));
-            }
-            return sweep(job, load.work(rows), job.pool() == Pool.HIKARI ? HIKARI_SIZES : load.sweep);
+            return job.pool() == Pool.HIKARI
+                    ? hikari(job, load.work(rows))
+                    : fairpool(job, load.work(rows), load.sweep);
         }
     }
 
-    /**
-     * One JVM for all sizes, so that each is measured on code as warm as the adaptive pool's is after it settles. The
-     * sizes take turns, or the best of them would be whichever ran while the machine was quietest.
-     */
-    private static Sample sweep(Job job, Work work, List<Integer> sizes) throws Exception {
+    private static Sample hikari(Job job, Work work) throws Exception {
         var sample = new Sample();
-        long warmUp = 6_000;
-        for (int round = 0; round < 3; round++) {
-            for (int size : sizes) {
-                try (OpenPool pool = job.pool().open(Settings.fixed(job.url(), size))) {
-                    var load = new Saturation(pool, Crowd.PLATFORM, THREADS, work);
-                    load.warmUp(job.effort().millis(warmUp));
-                    sample.add(rateAt(size), load.rateOver(job.effort().millis(1_000)));
-                    load.stop();
-                    sample.add(failuresAt(size), (double) load.failures());
-                }
-                warmUp = 700;
+        for (int round = 0; round < ROUNDS; round++) {
+            sweep(job, work, HIKARI_SIZES, round == 0 ? 6_000 : LEAD_IN_MILLIS, sample);
+        }
+        return sample;
+    }
+
+    /** The adaptive pool and the fixed sizes take turns, so that a change in the machine's speed falls on all alike. */
+    private static Sample fairpool(Job job, Work work, List<Integer> sizes) throws Exception {
+        var sample = new Sample();
+        try (var adaptive = Pool.fairpool(Settings.fixed(job.url(), THREADS).withMinSize(1))) {
+            adaptive.setSizing(Sizing.ADAPTIVE);
+            var pool = new OpenPool(adaptive::getConnection, adaptive::close);
+            for (int round = 0; round < ROUNDS; round++) {
+                var load = new Saturation(pool, Crowd.PLATFORM, THREADS, work);
+                load.warmUp(job.effort().millis(round == 0 ? 45_000 : LEAD_IN_MILLIS));
+                // A long reading, so that the cost of trying other sizes is in it.
+                sample.add("rate", load.rateOver(job.effort().millis(5_000)));
+                sample.add("limit", adaptive.snapshot().limit());
+                load.stop();
+                sample.add("failures", (double) load.failures());
+                sweep(job, work, sizes, LEAD_IN_MILLIS, sample);
             }
         }
         return sample;
     }
 
-    private static Sample adaptive(Job job, Work work) throws Exception {
-        try (var source = Pool.fairpool(Settings.fixed(job.url(), THREADS).withMinSize(1))) {
-            source.setSizing(Sizing.ADAPTIVE);
-            var load =
-                    new Saturation(new OpenPool(source::getConnection, source::close), Crowd.PLATFORM, THREADS, work);
-            load.warmUp(job.effort().millis(45_000));
-            var sample = new Sample();
-            // Long readings, so that the cost of trying other sizes is in them.
-            for (int reading = 0; reading < 3; reading++) {
-                double[] rates = new double[5];
-                for (int i = 0; i < rates.length; i++) {
-                    rates[i] = load.rateOver(job.effort().millis(1_000));
-                    sample.add("limit", source.snapshot().limit());
-                }
-                sample.add("rate", Arrays.stream(rates).average().orElseThrow());
+    /** Adds one reading at each fixed size. */
+    private static void sweep(Job job, Work work, List<Integer> sizes, long warmUpMillis, Sample sample)
+            throws Exception {
+        for (int size : sizes) {
+            try (OpenPool pool = job.pool().open(Settings.fixed(job.url(), size))) {
+                var load = new Saturation(pool, Crowd.PLATFORM, THREADS, work);
+                load.warmUp(job.effort().millis(warmUpMillis));
+                sample.add(rateAt(size), load.rateOver(job.effort().millis(1_000)));
+                load.stop();
+                sample.add(failuresAt(size), (double) load.failures());
             }
-            load.stop();
-            return sample.add("failures", (double) load.failures());
         }
     }
 
@@ -110,8 +106,7 @@ public final class Sizes implements Experiment, Workload {
     public void report(Measurement measurement, Report report) {
         var panels = new ArrayList<XYChart>();
         for (SizingLoad load : SizingLoad.values()) {
-            var curve = new SizingCurve(
-                    load, measurement.results(load.variant(FIXED)), measurement.results(load.variant(ADAPTIVE)));
+            var curve = new SizingCurve(load, measurement.results(load.words));
             report.table("sizing-" + load.name().toLowerCase(Locale.ROOT), curve.table());
             report.target(curve.target());
             curve.chart().ifPresent(panels::add);

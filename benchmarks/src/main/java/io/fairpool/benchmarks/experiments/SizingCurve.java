@@ -2,7 +2,6 @@ package io.fairpool.benchmarks.experiments;
 
 import io.fairpool.benchmarks.harness.Figure;
 import io.fairpool.benchmarks.harness.Results;
-import io.fairpool.benchmarks.harness.Trial;
 import io.fairpool.benchmarks.pools.Pool;
 import io.fairpool.benchmarks.report.Charts;
 import io.fairpool.benchmarks.report.Goal;
@@ -14,20 +13,19 @@ import java.awt.Color;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.knowm.xchart.XYChart;
 import org.knowm.xchart.XYSeries;
 import org.knowm.xchart.style.markers.Marker;
 import org.knowm.xchart.style.markers.SeriesMarkers;
 
 /** Throughput against size for one load, with the point that adaptive sizing found. */
-record SizingCurve(SizingLoad load, Results fixed, Results adaptive) {
+record SizingCurve(SizingLoad load, Results results) {
     String table() {
         var table = new Table(List.of("Pool", "Size", "Loans a second", "% of the best fixed size", "Failures"));
         load.sweep.forEach(size -> table.add(fixedRow(Pool.FAIRPOOL, size)));
         table.add(row("**Fairpool, adaptive**", Numbers.withRange(found("limit")), found("rate"), found("failures")));
         Sizes.HIKARI_SIZES.forEach(size -> table.add(fixedRow(Pool.HIKARI, size)));
-        return table.markdown() + PoolTable.failures(trials());
+        return table.markdown() + PoolTable.failures(results.trials());
     }
 
     Target target() {
@@ -36,7 +34,7 @@ record SizingCurve(SizingLoad load, Results fixed, Results adaptive) {
                 "rate ÷ that at the best fixed size",
                 Goal.atLeast(0.9),
                 found("rate").over(best()),
-                new Results(trials()));
+                results);
     }
 
     Optional<XYChart> chart() {
@@ -54,7 +52,7 @@ record SizingCurve(SizingLoad load, Results fixed, Results adaptive) {
                 .setxAxisTickLabelsFormattingFunction(power -> Numbers.format(Math.pow(2, power)));
         Charts.line(chart, "Fairpool, fixed", Charts.BLUE, powers(load.sweep), rates(Pool.FAIRPOOL, load.sweep))
                 .setMarker(SeriesMarkers.CIRCLE);
-        if (fixed.jvms(Pool.HIKARI) > 0) {
+        if (results.jvms(Pool.HIKARI) > 0) {
             points(
                     chart,
                     "HikariCP",
@@ -90,7 +88,7 @@ record SizingCurve(SizingLoad load, Results fixed, Results adaptive) {
 
     private List<Double> rates(Pool pool, List<Integer> sizes) {
         return sizes.stream()
-                .map(size -> fixed.figure(pool, Sizes.rateAt(size)).median())
+                .map(size -> results.figure(pool, Sizes.rateAt(size)).median())
                 .toList();
     }
 
@@ -98,8 +96,8 @@ record SizingCurve(SizingLoad load, Results fixed, Results adaptive) {
         return row(
                 pool.label(),
                 String.valueOf(size),
-                fixed.figure(pool, Sizes.rateAt(size)),
-                fixed.figure(pool, Sizes.failuresAt(size)));
+                results.figure(pool, Sizes.rateAt(size)),
+                results.figure(pool, Sizes.failuresAt(size)));
     }
 
     private List<String> row(String pool, String size, Figure rate, Figure failures) {
@@ -113,17 +111,12 @@ record SizingCurve(SizingLoad load, Results fixed, Results adaptive) {
 
     private Figure best() {
         return load.sweep.stream()
-                .map(size -> fixed.figure(Pool.FAIRPOOL, Sizes.rateAt(size)))
+                .map(size -> results.figure(Pool.FAIRPOOL, Sizes.rateAt(size)))
                 .max(Comparator.comparingDouble(Figure::median))
                 .orElseThrow();
     }
 
     private Figure found(String metric) {
-        return adaptive.figure(Pool.FAIRPOOL, metric);
-    }
-
-    private List<Trial> trials() {
-        return Stream.concat(fixed.trials().stream(), adaptive.trials().stream())
-                .toList();
+        return results.figure(Pool.FAIRPOOL, metric);
     }
 }

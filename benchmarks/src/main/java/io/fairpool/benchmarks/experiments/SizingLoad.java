@@ -19,12 +19,8 @@ enum SizingLoad {
         this.sweep = sweep;
     }
 
-    String variant(String sizing) {
-        return words + ", " + sizing;
-    }
-
     static SizingLoad of(String variant) {
-        return variant.startsWith(CONTENDED.words) ? CONTENDED : THINKING;
+        return variant.equals(CONTENDED.words) ? CONTENDED : THINKING;
     }
 
     Work work(Rows rows) {

@@ -25,7 +25,10 @@ public final class Servers implements AutoCloseable {
 
     String postgresUrl() throws IOException {
         if (!urls.containsKey(Database.POSTGRESQL)) {
-            EmbeddedPostgres embedded = EmbeddedPostgres.start();
+            // The sizing experiment keeps two pools of 200 open.
+            EmbeddedPostgres embedded = EmbeddedPostgres.builder()
+                    .setServerConfig("max_connections", "500")
+                    .start();
             started.put(Database.POSTGRESQL, embedded);
             urls.put(Database.POSTGRESQL, embedded.getJdbcUrl("postgres", "postgres"));
         }
