@@ -24,6 +24,7 @@ jobs:
             25
             17
           cache: maven
+      - uses: mamba-org/setup-micromamba@v2
       - name: Install the servers that the tests start
         run: |
           printf '#!/bin/sh\nexit 101\n' | sudo install /dev/stdin /usr/sbin/policy-rc.d

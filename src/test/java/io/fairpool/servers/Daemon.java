@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 
 /** An installed server that runs in the foreground, on a loopback port, with its files in a temporary folder. */
 public final class Daemon implements AutoCloseable {
@@ -45,13 +46,61 @@ public final class Daemon implements AutoCloseable {
 
     /** It has the empty database "shop", and lets anyone in. */
     static Daemon mariaDb(Path folder) throws IOException {
+        return mariaDb(folder, List.of("--skip-grant-tables"));
+    }
+
+    /** It also has its grant tables, and lets root in without a password. */
+    static Daemon mariaDbWithUsers(Path folder, String... options) throws IOException {
+        run(
+                folder,
+                Programs.require("mariadb-install-db").toString(),
+                "--no-defaults",
+                "--datadir=" + folder.resolve("data"),
+                "--auth-root-authentication-method=normal",
+                "--skip-test-db",
+                "--innodb-log-file-size=4M",
+                "--debug-no-sync");
+        return mariaDb(folder, List.of(options));
+    }
+
+    /** Oracle's MySQL, whose {@code mysqld} the property {@code fairpool.mysqld} names. Root needs no password. */
+    static Daemon mySql(Path folder, String... options) throws IOException {
+        int port = Programs.freePort();
+        List<String> command = new ArrayList<>(List.of(
+                Programs.requireNamedBy("fairpool.mysqld").toString(),
+                "--no-defaults",
+                "--user=" + System.getProperty("user.name"),
+                "--datadir=" + folder.resolve("data"),
+                "--innodb-redo-log-capacity=8M",
+                "--innodb-doublewrite=OFF",
+                "--innodb-flush-method=nosync"));
+        run(folder, Stream.concat(command.stream(), Stream.of("--initialize-insecure")).toArray(String[]::new));
+        command.addAll(List.of(
+                "--socket=socket",
+                "--mysqlx=OFF",
+                "--bind-address=127.0.0.1",
+                "--port=" + port,
+                "--innodb-flush-log-at-trx-commit=0",
+                "--sync-binlog=0",
+                "--log-bin-trust-function-creators=ON"));
+        command.addAll(List.of(options));
+        return new Daemon(folder, port, command);
+    }
+
+    private static void run(Path folder, String... command) throws IOException {
+        Path log = folder.resolve("install.log");
+        Process process = new ProcessBuilder(command)
+                .redirectErrorStream(true)
+                .redirectOutput(log.toFile())
+                .start();
+        assertThat(process.onExit().join().exitValue()).as(Files.readString(log)).isZero();
+    }
+
+    private static Daemon mariaDb(Path folder, List<String> options) throws IOException {
         String program = Programs.require("mariadbd").toString();
         int port = Programs.freePort();
         Files.createDirectories(folder.resolve("data/shop"));
-        return new Daemon(
-                folder,
-                port,
-                List.of(
+        List<String> command = new ArrayList<>(List.of(
                         program,
                         "--no-defaults",
                         "--user=" + System.getProperty("user.name"),
@@ -59,7 +108,6 @@ public final class Daemon implements AutoCloseable {
                         "--socket=socket",
                         "--bind-address=127.0.0.1",
                         "--port=" + port,
-                        "--skip-grant-tables",
                         "--skip-name-resolve",
                         "--innodb-buffer-pool-size=16M",
                         "--innodb-log-file-size=4M",
@@ -67,6 +115,8 @@ public final class Daemon implements AutoCloseable {
                         "--debug-no-sync",
                         "--innodb-flush-method=nosync",
                         "--innodb-flush-log-at-trx-commit=0"));
+        command.addAll(options);
+        return new Daemon(folder, port, command);
     }
 
     /** It asks for {@link #PASSWORD}. Each setting is a line of its configuration. */
@@ -128,6 +178,10 @@ public final class Daemon implements AutoCloseable {
         } catch (IOException notYet) {
             return false;
         }
+    }
+
+    void kill() {
+        process.destroyForcibly().onExit().join();
     }
 
     @Override

@@ -26,13 +26,20 @@ public final class Programs {
                 .filter(file -> file.isFile() && file.canExecute())
                 .map(File::toPath)
                 .findFirst()
-                .orElseGet(() -> {
-                    String reason = name + " is not installed";
-                    if (Boolean.getBoolean("fairpool.requireServers")) {
-                        throw new AssertionError(reason + ", and fairpool.requireServers is set");
-                    }
-                    return Assumptions.abort(reason);
-                });
+                .orElseGet(() -> missing(name + " is not installed"));
+    }
+
+    /** The same for a program whose path is a system property. */
+    public static Path requireNamedBy(String property) {
+        String path = System.getProperty(property, "");
+        return path.isEmpty() ? missing(property + " is not set") : Path.of(path);
+    }
+
+    private static Path missing(String reason) {
+        if (Boolean.getBoolean("fairpool.requireServers")) {
+            throw new AssertionError(reason + ", and fairpool.requireServers is set");
+        }
+        return Assumptions.abort(reason);
     }
 
     /** Most servers refuse to run as root. */

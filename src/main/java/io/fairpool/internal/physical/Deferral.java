@@ -188,16 +188,17 @@ public final class Deferral {
             return;
         }
         beforeWork();
-        boolean mayStayOpen = activity.sawSqlBegin() && session.maySkipTransactionEnd();
+        boolean skipped = !AUTO_COMMIT.isOn(actual) && session.maySkipTransactionEnd();
         if (commit) {
             connection.commit();
         } else {
             connection.rollback();
         }
-        if (!mayStayOpen) {
-            activity.transactionEnded();
-            calledDriver = AUTO_COMMIT.isOn(actual);
+        if (skipped) {
+            SessionSetup.execute(connection, commit ? "COMMIT" : "ROLLBACK");
         }
+        activity.transactionEnded();
+        calledDriver = AUTO_COMMIT.isOn(actual);
     }
 
     /** Precedes a call that needs the borrower's settings, but can do without a transaction that is still deferred. */
