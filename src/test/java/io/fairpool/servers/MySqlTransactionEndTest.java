@@ -82,4 +82,27 @@ class MySqlTransactionEndTest {
             assertThat(Sql.text(pool, "SELECT count(*) FROM notes")).isEqualTo("0");
         }
     }
+
+    @ParameterizedTest
+    @MethodSource("cases")
+    void aReturnNeverCommits(MySql server, Blanking blanking) throws SQLException {
+        String database = server.newDatabase("CREATE TABLE notes (id int)");
+        for (String settings : new String[] {"", "resetSql=DO 1"}) {
+            try (PooledDataSource pool = server.target("mysql", database, OPTIONS).pool(1)) {
+                pool.setSettings(settings);
+                for (boolean typed : new boolean[] {true, false}) {
+                    try (Connection connection = pool.getConnection()) {
+                        if (typed) {
+                            execute(connection, "SET autocommit=0");
+                        } else {
+                            connection.setAutoCommit(false);
+                        }
+                        execute(connection, "INSERT INTO notes VALUES (1)");
+                        blanking.run(connection);
+                    }
+                    assertThat(Sql.text(pool, "SELECT count(*) FROM notes")).isEqualTo("0");
+                }
+            }
+        }
+    }
 }

@@ -130,10 +130,13 @@ final class SessionReset {
     }
 
     private void endTransaction(boolean autoCommit) throws SQLException {
+        boolean disagrees = session.disagreesOnAutoCommit(autoCommit);
         if (needsRollback(autoCommit)) {
             rollBack(autoCommit);
+        } else if (disagrees) {
+            SessionSetup.execute(connection, "ROLLBACK"); // The flags may hide work that the SET below would commit.
         }
-        if (session.disagreesOnAutoCommit(autoCommit)) {
+        if (disagrees) {
             // In SQL, because the driver may skip a setAutoCommit that seems to change nothing.
             SessionSetup.execute(connection, autoCommit ? "SET autocommit=1" : "SET autocommit=0");
         }
@@ -150,7 +153,7 @@ final class SessionReset {
         if (!mayBeInTransaction(autoCommit)) {
             return;
         }
-        boolean needsSql = autoCommit || (activity.sawSqlBegin() && session.maySkipTransactionEnd());
+        boolean needsSql = autoCommit || session.maySkipTransactionEnd();
         activity.forgetSqlBegin();
         if (!needsSql) {
             connection.rollback();
