@@ -373,6 +373,23 @@
               <sourceRoot>${project.build.directory}/generated-sources/forwarders</sourceRoot>
             </configuration>
           </execution>
+          <execution>
+            <id>generate-accessors</id>
+            <phase>generate-sources</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>${java.home}/bin/java</executable>
+              <arguments>
+                <argument>-XX:TieredStopAtLevel=1</argument>
+                <argument>${project.basedir}/src/build/GenerateAccessors.java</argument>
+                <argument>${project.basedir}/src/main</argument>
+                <argument>${project.build.directory}/generated-sources/accessors</argument>
+              </arguments>
+              <sourceRoot>${project.build.directory}/generated-sources/accessors</sourceRoot>
+            </configuration>
+          </execution>
         </executions>
       </plugin>
       <plugin>
@@ -474,7 +491,7 @@
     <profile>
       <id>lint</id>
       <properties>
-        <errorprone>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-sources/.*</errorprone>
+        <errorprone>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-sources/forwarders/.*</errorprone>
         <nullaway>-Xep:NullAway:ERROR -XepOpt:NullAway:OnlyNullMarked=true -XepOpt:NullAway:JSpecifyMode=true</nullaway>
       </properties>
       <build>

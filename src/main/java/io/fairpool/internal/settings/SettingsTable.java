@@ -33,8 +33,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Every setting: its name, aliases, type and range, default, meaning, and whether it is live (can change after the
- * start). A new row also needs a bean property in {@code PoolProperties}. The tables of docs/settings.md and Spring's
- * metadata are generated from the rows: {@code mvn test -Dtest=GeneratedFilesTest -Dfairpool.regenerate}.
+ * start). The build generates the bean properties from this source, so a row's name and meaning must be literals. After
+ * a change, write the tables of docs/settings.md and Spring's metadata: {@code mvn test -Dtest=GeneratedFilesTest
+ * -Dfairpool.regenerate}.
  */
 public final class SettingsTable {
     /** The most connections that any setting can ask for. */

@@ -37,7 +37,7 @@ record Documented(String name, List<String> aliases, String defaultValue, boolea
         return Arrays.stream(PooledDataSource.class.getMethods())
                 .filter(method -> method.getName().equalsIgnoreCase("set" + name))
                 .findFirst()
-                .orElseThrow(() -> new AssertionError(name + " needs a bean property in PoolProperties"))
+                .orElseThrow()
                 .getParameterTypes()[0];
     }
 
