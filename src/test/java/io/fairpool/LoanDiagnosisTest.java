@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.fairpool.api.AcquireTimeoutException;
 import io.fairpool.api.PoolSnapshot;
+import io.fairpool.testing.Allocation;
 import io.fairpool.testing.Borrower;
 import io.fairpool.testing.Rig;
 import java.sql.Connection;
@@ -70,6 +71,18 @@ class LoanDiagnosisTest extends StubPoolFixture {
         Borrower borrower = Borrower.queuedOn(pool);
         clock.pass(TIMEOUT);
         return (AcquireTimeoutException) borrower.failure();
+    }
+
+    @Test
+    void aSnapshotDoesNotReadAllOfAHugeStatement() throws SQLException {
+        String huge = "SELECT " + "x".repeat(2_000_000);
+        for (Connection connection : TestPools.borrow(pool, 4)) {
+            connection.createStatement().execute(huge);
+        }
+        assertThat(pool.snapshot().loans())
+                .allSatisfy(loan -> assertThat(loan.sql().orElseThrow()).hasSize(300));
+
+        assertThat(Allocation.of(pool::snapshot)).isLessThan(huge.length() / 4);
     }
 
     /** The first of four requests, each of which is to wait for a connection, to time out. */

@@ -17,19 +17,56 @@ final class LoanListing {
 
     private LoanListing() {}
 
+    /** Loans that are alike. The one that says most about where they are stands for them all. */
+    private static final class Group {
+        final List<Loan> loans = new ArrayList<>();
+        Loan located;
+        List<StackTraceElement> frames;
+
+        Group(Loan first) {
+            loans.add(first);
+            located = first;
+            frames = frames(first);
+        }
+
+        /** A loan whose frames are unknown joins those with the same SQL. */
+        boolean admits(Loan loan) {
+            if (located.state() != loan.state() || !located.sql().equals(loan.sql())) {
+                return false;
+            }
+            if (frames.isEmpty() || located.stack().isEmpty() != loan.stack().isEmpty()) {
+                return true;
+            }
+            List<StackTraceElement> own = frames(loan);
+            return own.isEmpty() || own.equals(frames);
+        }
+
+        void add(Loan loan) {
+            loans.add(loan);
+            if (evidence(loan) > evidence(located)) {
+                located = loan;
+                frames = frames(loan);
+            }
+        }
+
+        private static int evidence(Loan loan) {
+            return !loan.stack().isEmpty() ? 2 : !loan.borrowedAt().isEmpty() ? 1 : 0;
+        }
+    }
+
     /** Takes the loans longest first. */
     static String of(List<Loan> loans) {
-        List<List<Loan>> groups = new ArrayList<>();
+        List<Group> groups = new ArrayList<>();
         int others = 0;
         for (Loan loan : loans) {
-            List<Loan> group = groups.stream()
-                    .filter(candidate -> areAlike(candidate, loan))
+            Group group = groups.stream()
+                    .filter(candidate -> candidate.admits(loan))
                     .findFirst()
                     .orElse(null);
             if (group != null) {
                 group.add(loan);
             } else if (groups.size() < MAX_GROUPS) {
-                groups.add(new ArrayList<>(List.of(loan)));
+                groups.add(new Group(loan));
             } else {
                 others++;
             }
@@ -39,21 +76,12 @@ final class LoanListing {
         return others == 0 ? text.toString() : text + "\n  - " + others + " more";
     }
 
-    /** A loan whose frames are unknown joins those with the same SQL. */
-    private static boolean areAlike(List<Loan> group, Loan loan) {
-        Loan first = group.get(0);
-        if (first.state() != loan.state() || !first.sql().equals(loan.sql())) {
-            return false;
-        }
-        Loan located = bestLocated(group);
-        List<StackTraceElement> frames = frames(loan);
-        return frames.isEmpty()
-                || located.stack().isEmpty() != loan.stack().isEmpty()
-                || frames(located).isEmpty()
-                || frames(located).equals(frames);
+    static String describe(Loan loan) {
+        return describe(new Group(loan));
     }
 
-    static String describe(List<Loan> group) {
+    private static String describe(Group alike) {
+        List<Loan> group = alike.loans;
         Loan longest = group.get(0);
         StringBuilder text = new StringBuilder();
         text.append(group.size()).append(' ').append(words(longest.state()));
@@ -69,12 +97,11 @@ final class LoanListing {
         }
         String label = longest.state() == Loan.State.RUNNING ? "SQL: " : "last SQL: ";
         longest.sql().ifPresent(sql -> text.append("\n      ").append(label).append(sql));
-        Loan located = bestLocated(group);
-        List<StackTraceElement> frames = frames(located);
+        List<StackTraceElement> frames = alike.frames;
         for (int i = 0; i < frames.size(); i++) {
             // The outermost frame is usually the endpoint, so it is always shown.
             if (i < MAX_FRAMES - 1 || i == frames.size() - 1) {
-                String first = located.stack().isEmpty() ? "borrowed at " : "now at ";
+                String first = alike.located.stack().isEmpty() ? "borrowed at " : "now at ";
                 text.append("\n      ").append(i == 0 ? first : "  from ").append(text(frames.get(i)));
             }
         }
@@ -86,16 +113,6 @@ final class LoanListing {
         return new StackTraceElement(
                         frame.getClassName(), frame.getMethodName(), frame.getFileName(), frame.getLineNumber())
                 .toString();
-    }
-
-    private static Loan bestLocated(List<Loan> group) {
-        return group.stream()
-                .filter(loan -> !loan.stack().isEmpty())
-                .findFirst()
-                .or(() -> group.stream()
-                        .filter(loan -> !loan.borrowedAt().isEmpty())
-                        .findFirst())
-                .orElse(group.get(0));
     }
 
     private static List<StackTraceElement> frames(Loan loan) {

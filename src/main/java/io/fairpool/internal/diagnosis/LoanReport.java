@@ -40,6 +40,6 @@ public record LoanReport(
 
     @Override
     public String toString() {
-        return LoanListing.describe(List.of(this));
+        return LoanListing.describe(this);
     }
 }

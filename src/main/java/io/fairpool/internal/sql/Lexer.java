@@ -1,7 +1,5 @@
 package io.fairpool.internal.sql;
 
-import java.util.Locale;
-
 /** Cuts SQL into tokens in one pass, and skips space and comments. */
 final class Lexer {
     enum Token {
@@ -28,6 +26,7 @@ final class Lexer {
     private Token token = Token.END;
     private int start;
     private int at;
+    private int bracketEnd;
     private boolean inEscapeString;
     private boolean dependsOnEscapes;
     private boolean unterminated;
@@ -55,10 +54,19 @@ final class Lexer {
         return at;
     }
 
-    /** The token in lower case, without its quotes. */
+    /**
+     * The token without its quotes, and with A to Z in lower case, as servers fold keywords. {@code toLowerCase} would
+     * take quadratic time on some other letters.
+     */
     String text() {
         boolean quoted = (token == Token.QUOTED || token == Token.STRING) && at - start > 1;
-        return (quoted ? sql.substring(start + 1, at - 1) : sql.substring(start, at)).toLowerCase(Locale.ROOT);
+        int from = quoted ? start + 1 : start;
+        char[] text = new char[(quoted ? at - 1 : at) - from];
+        for (int i = 0; i < text.length; i++) {
+            char c = sql.charAt(from + i);
+            text[i] = c >= 'A' && c <= 'Z' ? (char) (c | ' ') : c;
+        }
+        return new String(text);
     }
 
     /** Whether a quote so far would end elsewhere under other {@link Escapes}. */
@@ -77,6 +85,8 @@ final class Lexer {
     }
 
     private Token read(char first) {
+        // To BigQuery and Spanner, three quotes open a string in which a single one is text.
+        obscure |= flavour == Flavour.OTHER && isQuote(first) && peek(1) == first && peek(2) == first;
         if (first == '\'') {
             skipQuoted(inEscapeString || escapes != Escapes.NOWHERE, !inEscapeString);
             return Token.STRING;
@@ -84,7 +94,13 @@ final class Lexer {
         if (first == '"' || (first == '`' && flavour != Flavour.POSTGRES)) {
             boolean mayBeString = first == '"' && flavour != Flavour.POSTGRES;
             skipQuoted(mayBeString && escapes == Escapes.IN_BOTH_QUOTES, mayBeString);
+            if (first == '`' && flavour == Flavour.OTHER) {
+                noteDisputed(start + 1, at - 1);
+            }
             return Token.QUOTED;
+        }
+        if (first == '[' && flavour != Flavour.POSTGRES && at >= bracketEnd) {
+            noteBrackets();
         }
         if (first == '$' && flavour != Flavour.MYSQL) {
             return readDollar();
@@ -111,8 +127,34 @@ final class Lexer {
         }
         // U&"..." can spell any name in escapes, and Oracle's q'[...]' can hold a bare quote.
         obscure |= peek(0) == '&' && peek(1) == '"' && is("u");
-        obscure |= flavour == Flavour.OTHER && peek(0) == '\'' && (is("q") || is("nq"));
+        obscure |= flavour != Flavour.POSTGRES && peek(0) == '\'' && (is("q") || is("nq"));
         return Token.WORD;
+    }
+
+    /** Brackets hold a subscript, or else a name, in which {@code ]]} is a bracket. MariaDB has a mode for those. */
+    private void noteBrackets() {
+        int close = sql.indexOf(']', at);
+        while (close >= 0 && sql.startsWith("]]", close)) {
+            close = sql.indexOf(']', close + 2);
+        }
+        bracketEnd = close < 0 ? sql.length() : close;
+        noteDisputed(at + 1, bracketEnd);
+    }
+
+    /**
+     * For the inside of a quote or comment that only some databases have. The others read it as SQL, and reach its end
+     * in step with this lexer unless something in it opens a quote or comment of theirs.
+     */
+    private void noteDisputed(int from, int to) {
+        for (int i = from; i < to && !obscure; i++) {
+            char c = sql.charAt(i);
+            obscure = isQuote(c)
+                    || "[{#\\".indexOf(c) >= 0
+                    || (c == '$' && !isLetter(sql.charAt(i - 1)))
+                    || sql.startsWith("--", i)
+                    || sql.startsWith("/*", i)
+                    || sql.startsWith("//", i);
+        }
     }
 
     private boolean is(String word) {
@@ -160,6 +202,9 @@ final class Lexer {
             close = sql.indexOf('$', close + 1);
         }
         unterminated |= close < 0;
+        if (flavour == Flavour.OTHER) {
+            noteDisputed(at + length + 1, close);
+        }
         at = close < 0 ? sql.length() : close + length + 1;
         return Token.STRING;
     }
@@ -191,8 +236,16 @@ final class Lexer {
     }
 
     private void skipLine() {
-        while (at < sql.length() && peek(0) != '\n' && (peek(0) != '\r' || flavour == Flavour.MYSQL)) {
-            at++;
+        int from = at + (peek(0) == '#' ? 1 : 2);
+        boolean commentEverywhere = peek(0) == '-' && peek(2) <= ' ';
+        while (at < sql.length() && peek(0) != '\n' && (peek(0) != '\r' || flavour != Flavour.POSTGRES)) {
+            char c = sql.charAt(at++);
+            // Databases differ on whether these end a line.
+            obscure |= flavour == Flavour.OTHER
+                    && (c == '\r' ? peek(0) != '\n' : c == '\u0085' || c == '\u2028' || c == '\u2029');
+        }
+        if (flavour == Flavour.OTHER && !commentEverywhere) {
+            noteDisputed(from, at);
         }
     }
 
@@ -220,6 +273,10 @@ final class Lexer {
 
     private char peek(int ahead) {
         return at + ahead < sql.length() ? sql.charAt(at + ahead) : '\0';
+    }
+
+    private static boolean isQuote(char c) {
+        return c == '\'' || c == '"' || c == '`';
     }
 
     private static boolean isLetter(char c) {
