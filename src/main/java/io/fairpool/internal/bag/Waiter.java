@@ -31,7 +31,7 @@ public class Waiter<T> {
 
     /** Called once another party has settled it, perhaps inside a release. It must neither block nor throw. */
     protected void wake(Clock clock) {
-        if (thread != null && !thread.equals(Thread.currentThread())) {
+        if (thread != null && thread != Thread.currentThread()) {
             clock.unpark(thread);
         }
     }

@@ -6,9 +6,8 @@ import io.fairpool.internal.bag.Seat;
 import io.fairpool.internal.runtime.Clock;
 import io.fairpool.internal.runtime.Events;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -72,7 +71,7 @@ public final class Entries {
     /** The loans in progress, longest first. */
     public List<Holding> holdings() {
         List<Holding> holdings = new ArrayList<>();
-        Map<Thread, Boolean> waits = new HashMap<>();
+        IdentityHashMap<Thread, Boolean> waits = new IdentityHashMap<>(); // The scheduler runs no user's hashCode.
         for (Seat<Entry> seat : bag.seats()) {
             Seat.Loan loan = seat.currentLoan();
             if (loan != null) {

@@ -118,9 +118,9 @@ public final class Entry {
         return revokedLoan != Seat.NO_LOAN;
     }
 
-    /** The error for a call on a loan that has ended. */
-    public synchronized SQLException closedError(long loan) {
-        return revokedLoan == loan
+    /** The error for a call on a loan that has ended. Making it can block, so that is done outside the monitor. */
+    public SQLException closedError(long loan) {
+        return wasRevoked(loan)
                 ? new SQLException(this + " is closed: " + revokedBecause, "08003", revokedBy)
                 : new SQLException(this + " is closed: it was returned to the pool", "08003");
     }

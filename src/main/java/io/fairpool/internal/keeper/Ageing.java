@@ -19,16 +19,19 @@ import java.util.List;
  * idleTimeout} are closed.
  */
 final class Ageing {
-    private static final double LIFETIME_SPREAD = 0.25;
+    private static final double MOST_SHORTENING = 0.25;
     private static final int RESTS_PER_IDLE_TIMEOUT = 8;
 
-    /** Its multiples fall evenly between 0 and 1, where random numbers would bunch. */
-    private static final double GOLDEN_RATIO = 0.6180339887498949;
+    // The multiples of each fall evenly between two whole numbers, where random numbers would bunch.
+    private static final double STEP_PER_CONNECTION = (Math.sqrt(5) - 1) / 2;
+    private static final double STEP_PER_POOL = Math.sqrt(2) - 1;
 
     private final Entries entries;
+    private final int poolNumber;
     private long restedAt;
 
-    Ageing(Entries entries, long now) {
+    Ageing(Entries entries, int poolNumber, long now) {
+        this.poolNumber = poolNumber;
         this.entries = entries;
         restedAt = now;
     }
@@ -43,13 +46,20 @@ final class Ageing {
         return sorted;
     }
 
-    /** Each connection's life is shortened by a different amount, so that they do not all end together. */
+    /**
+     * Shortens a span by an amount that differs for each connection and each pool. Otherwise the checks and replacements
+     * of connections that opened together would fall due together, and need a thread each.
+     */
+    long staggered(long span, Entry entry) {
+        double position = (entry.origin.number() - 1) * STEP_PER_CONNECTION + poolNumber * STEP_PER_POOL;
+        return span - (long) (span * MOST_SHORTENING * (position - Math.floor(position)));
+    }
+
     void expire(Pass pass, KeeperSettings settings) {
         for (Seat<Entry> seat : entries.bag.seats()) {
             Origin origin = seat.item().origin;
             long lifetime = Math.min(settings.maxLifetime(), origin.credentialsLifetime());
-            double shortening = LIFETIME_SPREAD * (((origin.number() - 1) * GOLDEN_RATIO) % 1);
-            long expiresAt = origin.openedAt() + lifetime - (long) (lifetime * shortening);
+            long expiresAt = origin.openedAt() + staggered(lifetime, seat.item());
             seat.expireAt(expiresAt);
             if (pass.reached(expiresAt)) {
                 seat.item().retire(CloseReason.LIFETIME);

@@ -2,7 +2,7 @@ package io.fairpool.internal.keeper;
 
 import io.fairpool.api.Credentials;
 import io.fairpool.internal.runtime.Clock;
-import java.sql.SQLException;
+import io.fairpool.internal.runtime.Failure;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -23,14 +23,14 @@ public final class Backoff {
     private long polledAt;
     private double jitter;
     private @Nullable Credentials refused;
-    private @Nullable SQLException lastFailure;
+    private @Nullable Failure lastFailure;
 
     /**
      * Notes a failed connect.
      *
      * @param refusedLogin the credentials that the server refused, if that was the failure
      */
-    void failed(SQLException error, long startedAt, long now, @Nullable Credentials refusedLogin) {
+    void failed(Failure error, long startedAt, long now, @Nullable Credentials refusedLogin) {
         lastFailure = error;
         // Connects that ran side by side and failed together lengthen the pause only once.
         int step = failures == 0 || startedAt - failedAt >= 0 ? 1 : 0;
@@ -57,7 +57,7 @@ public final class Backoff {
     }
 
     @Nullable
-    SQLException lastFailure() {
+    Failure lastFailure() {
         return lastFailure;
     }
 
@@ -93,7 +93,10 @@ public final class Backoff {
         return failedAt + (long) (pause * jitter);
     }
 
-    /** When to ask the provider whether it has other credentials. This backs off too, as some providers give a new token each time. */
+    /**
+     * When to ask the provider whether it has other credentials. This backs off too: some providers give a new token
+     * each time, and each would be tried.
+     */
     long nextPollAt(KeeperSettings settings) {
         return polledAt + doubled(settings.maxConnectBackoff(), refusals, MAX_LOGIN_PAUSE);
     }

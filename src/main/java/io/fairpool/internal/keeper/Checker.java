@@ -7,14 +7,15 @@ import io.fairpool.internal.entry.Entry;
 import io.fairpool.internal.runtime.Clock;
 import io.fairpool.internal.runtime.DriverCall;
 import io.fairpool.internal.runtime.DriverCalls;
+import io.fairpool.internal.runtime.Failure;
 import io.fairpool.internal.runtime.Log;
 import io.fairpool.internal.runtime.Pass;
 import io.fairpool.internal.runtime.Throttle;
 import io.fairpool.internal.runtime.Workers;
 import java.sql.SQLException;
-import java.sql.SQLTransientConnectionException;
 import java.util.Objects;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,7 +37,7 @@ final class Checker {
 
     private boolean lacksThreads;
     private long retryAt;
-    private @Nullable SQLException failure;
+    private @Nullable Failure failure;
     private long failedAt;
 
     Checker(Entries entries, Workers workers, DriverCalls.Cap cap, Log log, Runnable wakeKeeper) {
@@ -69,7 +70,7 @@ final class Checker {
             entries.bag.offer(entry.seat, now);
         }
 
-        /** Has the other connections checked too: if each hung in turn, each would cost a waiter that delay. */
+        /** Has the other connections checked now, side by side. Otherwise a waiter could sit out one hang after another. */
         @Override
         protected void onSlow(Pass pass) {
             if (ofSuspect || isAnswered()) {
@@ -98,11 +99,12 @@ final class Checker {
             }
             entry.discard(CloseReason.FAILED_CHECK);
             entries.suspectAll();
-            SQLException error = Objects.requireNonNull(failure());
+            Failure error = Objects.requireNonNull(failure());
             failure = error;
             failedAt = pass.now;
             if (failureLog.admits(pass.now)) {
-                log.warn("{} failed its check, and is replaced: {}", entry, error.getMessage());
+                Supplier<@Nullable String> message = () -> error.get().getMessage();
+                log.warn("{} failed its check, and is replaced: {}", entry, message);
             }
             return true;
         }
@@ -123,7 +125,7 @@ final class Checker {
      * @param forWaiter a caller waits for this connection, so the check cannot be put off
      */
     void start(Entry entry, Pass pass, KeeperSettings settings, long usualLogin, boolean forWaiter) {
-        if (!forWaiter && ((lacksThreads && !pass.reached(retryAt)) || !checks.hasRoomInBackground(pass))) {
+        if (!forWaiter && ((lacksThreads && !pass.reached(retryAt)) || !checks.hasRoomInBackground())) {
             return;
         }
         Check check = new Check(entry, settings.validationTimeout());
@@ -135,7 +137,7 @@ final class Checker {
         long slowAfter = Math.max(settings.slowAfter(), Math.max(2 * checks.usual(), usualLogin));
         lacksThreads = true;
         try {
-            lacksThreads = !checks.start(check, pass, slowAfter, check.timeout, forWaiter);
+            lacksThreads = !checks.start(check, pass, slowAfter, check.timeout);
         } finally {
             if (lacksThreads) {
                 entry.notes.check = null;
@@ -176,7 +178,7 @@ final class Checker {
     }
 
     private void noteHang(Pass pass) {
-        failure = new SQLTransientConnectionException("it hung", "08006");
+        failure = Failure.of("it hung", "08006");
         failedAt = pass.now;
     }
 

@@ -129,13 +129,13 @@ final class Closer {
         for (Iterator<Entry> queue = unstarted.iterator(); queue.hasNext(); ) {
             Entry next = queue.next();
             boolean urgent = closes.running() < waiters || next.wasRevoked();
-            if (!urgent && !closes.hasRoomInBackground(pass)) {
+            if (!urgent && !closes.hasRoomInBackground()) {
                 continue;
             }
             Close close = new Close(next);
             boolean hangsAlready = close.hungCheck != null && !close.hungCheck.hasReturned();
             long slowAfter = hangsAlready ? 0 : Math.max(settings.slowAfter(), 2 * closes.usual());
-            if (!closes.start(close, pass, slowAfter, settings.validationTimeout(), urgent)) {
+            if (!closes.start(close, pass, slowAfter, settings.validationTimeout())) {
                 pass.againIn(Workers.RETRY);
                 return;
             }

@@ -2,19 +2,19 @@ package io.fairpool.internal.keeper;
 
 import io.fairpool.api.Credentials;
 import io.fairpool.api.PoolListener;
-import io.fairpool.internal.physical.ErrorClassifier;
 import io.fairpool.internal.physical.PhysicalConnection;
 import io.fairpool.internal.runtime.DriverCall;
 import io.fairpool.internal.runtime.DriverCalls;
 import io.fairpool.internal.runtime.Events;
+import io.fairpool.internal.runtime.Failure;
 import io.fairpool.internal.runtime.Log;
 import io.fairpool.internal.runtime.Pass;
 import io.fairpool.internal.runtime.Spans;
 import io.fairpool.internal.runtime.Throttle;
 import io.fairpool.internal.runtime.Workers;
 import java.sql.SQLException;
-import java.sql.SQLTransientConnectionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -49,7 +49,10 @@ final class Connector {
     private boolean outageLogged;
     private boolean stopped;
     private int reportedHanging;
-    private @Nullable SQLException failure;
+    private @Nullable Failure failure;
+
+    /** The flag of the last event that listeners did not hear in time. Until they have, no connect waits for them. */
+    private AtomicBoolean lateEventHeard = new AtomicBoolean(true);
 
     /** Takes in what a connect has opened. If it throws, it is called again with the same login. */
     interface Receiver {
@@ -89,7 +92,7 @@ final class Connector {
         boolean delivered;
         boolean announced;
         long announcedAt;
-        volatile boolean heard;
+        final AtomicBoolean heard = new AtomicBoolean();
 
         Attempt(Login login, Receiver receiver, long timeout, boolean hedge) {
             this.login = login;
@@ -109,20 +112,26 @@ final class Connector {
         }
 
         @Override
+        protected void abort() {
+            if (opener.mayInterrupt()) {
+                interrupt();
+            }
+        }
+
+        @Override
         protected void onTimeout(Pass pass) {
-            SQLException error = new SQLTransientConnectionException(
-                    "The connect did not finish within openTimeout (" + Spans.text(timeout) + ")", "08001");
-            events.announce(listener -> listener.onConnectFailure(error));
-            interruptIfAllowed(this);
+            Failure error =
+                    Failure.of("The connect did not finish within openTimeout (" + Spans.text(timeout) + ")", "08001");
+            events.announce(listener -> listener.onConnectFailure(error.get()));
             if (isRecent(this)) {
-                recordFailure(this, error, pass.now);
+                recordFailure(this, error, false, pass.now);
             }
         }
 
         @Override
         protected boolean onReturn(Pass pass) {
             PhysicalConnection connection = login.connection;
-            SQLException error = failure();
+            Failure error = failure();
             if (connection != null) {
                 if (!isHeard(listener -> listener.onConnect(took()), pass)) {
                     return false;
@@ -133,13 +142,13 @@ final class Connector {
             } else if (error == null) {
                 backoff.polled(pass.now);
             } else if (!hasTimedOut() && !stopped) {
-                if (!isHeard(listener -> listener.onConnectFailure(error), pass)) {
+                if (!isHeard(listener -> listener.onConnectFailure(error.get()), pass)) {
                     return false;
                 }
                 // A hedge that ran into its own short bound proves nothing: the server may only be slow.
-                boolean cutShort = hedge && isSlow() && !ErrorClassifier.isRefusedLogin(error);
+                boolean cutShort = hedge && isSlow() && !login.refused;
                 if (!cutShort && (!isSlow() || isRecent(this))) {
-                    recordFailure(this, error, pass.now);
+                    recordFailure(this, error, login.refused, pass.now);
                 }
             }
             return true;
@@ -150,26 +159,36 @@ final class Connector {
             if (!announced) {
                 announced = true;
                 announcedAt = pass.now;
-                heard = !events.announce(event);
-                if (!heard) {
+                if (events.announce(event)) {
                     events.afterwards(() -> {
-                        heard = true;
+                        heard.set(true);
                         wakeKeeper.run();
                     });
+                } else {
+                    heard.set(true);
                 }
             }
-            return heard || pass.reached(announcedAt + TIME_FOR_LISTENERS);
+            if (!heard.get() && pass.reached(announcedAt + TIME_FOR_LISTENERS)) {
+                lateEventHeard = heard;
+                return true;
+            }
+            return heard.get() || !lateEventHeard.get();
         }
     }
 
     void review(Pass pass, KeeperSettings settings) {
-        // Connects that failed starts left hanging take the cap first. Their return wakes another keeper, so poll.
+        // Hung connects from an earlier failed start count against the cap.
         cap.setLimit(ABANDON_CAP - backoff.leftHanging());
         attempts.review(pass);
+        attempts.forEach(attempt -> {
+            if (attempt.hasTimedOut()) {
+                attempts.abort(attempt);
+            }
+        });
         if (stopped) {
             reportHanging();
         } else if (backoff.leftHanging() > 0 && cap.isReached()) {
-            pass.againIn(KeeperSettings.MAX_SLOW_AFTER);
+            pass.againIn(KeeperSettings.MAX_SLOW_AFTER); // Their return wakes that start's keeper, not this one.
         }
         Credentials refused = backoff.refused();
         if (refused != null
@@ -187,10 +206,9 @@ final class Connector {
      */
     boolean mayStart(Pass pass, KeeperSettings settings, int waiters, boolean oneAtATime) {
         boolean sideBySide = everConnected && !oneAtATime && !isHanging() && !backoff.isActive();
-        boolean allowed = sideBySide
+        return sideBySide
                 ? running() < settings.maxConcurrentConnects()
                 : running() == 0 && (backoffIsOver(pass, settings, waiters > 0) || pollIsDue(pass, settings));
-        return allowed && (running() < waiters || attempts.hasRoomInBackground(pass));
     }
 
     private boolean backoffIsOver(Pass pass, KeeperSettings settings, boolean callersWait) {
@@ -210,11 +228,10 @@ final class Connector {
         Credentials avoid = backoffIsOver(pass, settings, waiters > 0) ? null : backoff.refused();
         Login login = new Login(opener, settings, hedge ? Math.min(timeout, HEDGE_LOGIN_BOUND) : timeout, avoid);
         Attempt attempt = new Attempt(login, receiver, timeout, hedge);
-        if (attempts.start(attempt, pass, slowAfter(pass, settings), timeout, running() < waiters)) {
+        if (attempts.start(attempt, pass, slowAfter(pass, settings), timeout)) {
             return true;
         }
-        var noThread = new SQLTransientConnectionException("No thread could be started to connect", "08001");
-        recordFailure(attempt, noThread, pass.now);
+        recordFailure(attempt, Failure.of("No thread could be started to connect", "08001"), false, pass.now);
         pass.againIn(0);
         return false;
     }
@@ -250,11 +267,10 @@ final class Connector {
         }
     }
 
-    private void recordFailure(Attempt attempt, SQLException error, long now) {
+    private void recordFailure(Attempt attempt, Failure error, boolean refused, long now) {
         if (stopped) {
             return;
         }
-        boolean refused = ErrorClassifier.isRefusedLogin(error);
         backoff.failed(error, attempt.startedAt(), now, refused ? attempt.login.credentials.current() : null);
         failure = error;
         failing = true;
@@ -283,13 +299,7 @@ final class Connector {
     }
 
     void interruptAll() {
-        attempts.forEach(this::interruptIfAllowed);
-    }
-
-    private void interruptIfAllowed(Attempt attempt) {
-        if (opener.mayInterrupt()) {
-            attempt.interrupt();
-        }
+        attempts.forEach(attempts::abort);
     }
 
     boolean abandonSlow() {
@@ -329,7 +339,7 @@ final class Connector {
 
     /** The last failure, if connects of this run have failed and none has succeeded. */
     @Nullable
-    SQLException failureOfAll() {
+    Failure failureOfAll() {
         return everFailed && !everConnected ? failure : null;
     }
 

@@ -9,6 +9,7 @@ import io.fairpool.internal.physical.PhysicalConnection;
 import io.fairpool.internal.runtime.Clock;
 import io.fairpool.internal.runtime.DriverCalls;
 import io.fairpool.internal.runtime.Events;
+import io.fairpool.internal.runtime.Failure;
 import io.fairpool.internal.runtime.Log;
 import io.fairpool.internal.runtime.Pass;
 import io.fairpool.internal.runtime.Scheduler;
@@ -54,7 +55,7 @@ public final class Keeper {
     private final StatusBoard board;
     private volatile KeeperSettings settings;
     private volatile boolean cuttingOff;
-    private volatile boolean ownerKnowsOfFailure;
+    private volatile @Nullable SQLException failureKnownToOwner;
 
     /**
      * Whether a new waiter could change anything; false in a full, healthy pool, whose waiters then leave the keeper
@@ -67,14 +68,11 @@ public final class Keeper {
     private long opened;
     private int generationOfPass;
     private boolean limitedByPolicy;
-    private @Nullable SQLException startFailure;
+    private @Nullable Failure startFailure;
     private boolean tellingOwner;
 
-    /**
-     * {@link #ownerKnowsOfFailure} as read once in each pass. A worker may set that field in the middle of a pass,
-     * which would then publish a start that has failed and is still in progress, or fail callers with the queue open.
-     */
-    private boolean callersKnowOfFailure;
+    /** {@link #failureKnownToOwner}, read once a pass so that all parts of the pass agree on it. */
+    private @Nullable SQLException failureForCallers;
 
     /** The borrower's side of the pool, as the keeper needs it. */
     public interface Owner {
@@ -115,9 +113,9 @@ public final class Keeper {
         connector = new Connector(poolName, opener, supply.backoff(), workers, log, events, wake);
         checker = new Checker(entries, workers, abandonedConnections, log, wake);
         closer = new Closer(entries.bag, workers, abandonedConnections, log, events, wake);
-        reconciler = new Reconciler(entries, clock, connector, checker, closer);
+        ageing = new Ageing(entries, workers.nextPoolNumber(), clock.nanos());
+        reconciler = new Reconciler(entries, clock, ageing, connector, checker, closer);
         limit = new Limit(poolName, entries, supply.policies(), clock, log, events, settings.maxSize());
-        ageing = new Ageing(entries, clock.nanos());
         loanWatch = new LoanWatch(entries, workers, log, events);
         board = new StatusBoard(status(0, false), wake);
     }
@@ -181,7 +179,7 @@ public final class Keeper {
 
     private void runPass(Pass pass) {
         long number = board.beginPass();
-        // Read first, so that a connect on settings from before a renewal counts as from before it too.
+        // Before the settings, so that a connect which uses old settings never carries the new generation.
         generationOfPass = entries.generation();
         KeeperSettings current = settings;
         heedsWaiters = true;
@@ -195,7 +193,7 @@ public final class Keeper {
         if (!delivered) {
             pass.againIn(Workers.RETRY);
         }
-        boolean over = owner.outOfService() == CloseReason.SHUTDOWN || callersKnowOfFailure;
+        boolean over = owner.outOfService() == CloseReason.SHUTDOWN || failureForCallers != null;
         Status status = status(number, over && isEmpty() && delivered);
         if (status.ended()) {
             task.end();
@@ -249,8 +247,7 @@ public final class Keeper {
     private void supply(Pass pass, KeeperSettings current) {
         reconciler.checkIdle(pass, current);
         int waiters = Math.max(reconciler.reviveForWaiters(pass, current), isStarting() ? 1 : 0);
-        // After a renewal during this pass, a new connection would be closed on arrival. The renewal brings another
-        // pass.
+        // If the pool was renewed during this pass, leave connects to the next: these would be closed on arrival.
         if (generationOfPass == entries.generation()) {
             reconciler.grow(pass, current, limit.value(), waiters, Arrival::new);
         }
@@ -273,8 +270,8 @@ public final class Keeper {
                 entries.bag.add(entry.seat);
                 added = true;
             }
-            // The borrower who gets this connection must not go on to read of a connect that has ended.
-            // But start() goes on waiting until the pass has made the connection free.
+            // Publish first, so that whoever gets this connection no longer sees its connect in progress.
+            // "Starting" stays as it was: start() must not return before the connection is free.
             board.publish(status(0, board.current().starting(), false));
             CloseReason obsolete = outOfService();
             if (obsolete != null || generation != entries.generation()) {
@@ -287,24 +284,25 @@ public final class Keeper {
 
     /** Fails the start if connects have failed for {@code startTimeout}. The owner hears of it before any caller. */
     private void decideStart(Pass pass, KeeperSettings current) {
-        SQLException failure = connector.failureOfAll();
+        Failure failure = connector.failureOfAll();
         if (failure != null && isStarting() && pass.reached(launchedAt + current.startTimeout())) {
             startFailure = failure;
             connector.stop();
         }
-        SQLException verdict = startFailure;
+        Failure verdict = startFailure;
         if (verdict != null && !tellingOwner) {
             tellingOwner = workers.tryRun(() -> {
+                SQLException error = verdict.get();
                 try {
-                    owner.startFailed(verdict);
+                    owner.startFailed(error);
                 } finally {
-                    ownerKnowsOfFailure = true;
+                    failureKnownToOwner = error;
                     task.wake();
                 }
             });
             pass.againIn(Workers.RETRY);
         }
-        callersKnowOfFailure = ownerKnowsOfFailure;
+        failureForCallers = failureKnownToOwner;
     }
 
     private @Nullable CloseReason outOfService() {
@@ -324,7 +322,7 @@ public final class Keeper {
     }
 
     private Status status(long pass, boolean ended) {
-        return status(pass, isStarting() || (startFailure != null && !callersKnowOfFailure), ended);
+        return status(pass, isStarting() || (startFailure != null && failureForCallers == null), ended);
     }
 
     private Status status(long pass, boolean starting, boolean ended) {
@@ -335,7 +333,7 @@ public final class Keeper {
                 connector.status(),
                 checker.status(closer.isHanging()),
                 starting,
-                callersKnowOfFailure ? startFailure : null,
+                failureForCallers,
                 isEmpty(),
                 ended);
     }

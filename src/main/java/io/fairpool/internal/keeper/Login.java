@@ -1,6 +1,7 @@
 package io.fairpool.internal.keeper;
 
 import io.fairpool.api.Credentials;
+import io.fairpool.internal.physical.ErrorClassifier;
 import io.fairpool.internal.physical.PhysicalConnection;
 import io.fairpool.internal.runtime.Clock;
 import io.fairpool.internal.secrets.LoginCredentials;
@@ -26,6 +27,7 @@ final class Login {
     // Written by the worker, and published by the call's return.
     final LoginCredentials credentials;
     long lifetime;
+    boolean refused;
 
     @Nullable
     PhysicalConnection connection;
@@ -52,7 +54,9 @@ final class Login {
             // Measured after the login, because the connection's age counts from there.
             lifetime = fetched.expiresAt().map(Login::lifetimeUntil).orElse(Clock.FOREVER);
         } catch (Throwable thrown) {
-            throw credentials.secrets().presentable(thrown);
+            SQLException error = credentials.secrets().presentable(thrown);
+            refused = ErrorClassifier.isRefusedLogin(error);
+            throw error;
         }
     }
 

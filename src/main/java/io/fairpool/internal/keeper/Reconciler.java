@@ -23,14 +23,16 @@ final class Reconciler {
     private final Entries entries;
     private final ConcurrentBag<Entry> bag;
     private final Clock clock;
+    private final Ageing ageing;
     private final Connector connector;
     private final Checker checker;
     private final Closer closer;
 
-    Reconciler(Entries entries, Clock clock, Connector connector, Checker checker, Closer closer) {
+    Reconciler(Entries entries, Clock clock, Ageing ageing, Connector connector, Checker checker, Closer closer) {
         this.entries = entries;
         this.bag = entries.bag;
         this.clock = clock;
+        this.ageing = ageing;
         this.connector = connector;
         this.checker = checker;
         this.closer = closer;
@@ -46,8 +48,8 @@ final class Reconciler {
     }
 
     /**
-     * Closes the connections beyond {@code keep}, and bars from loans the others that are beyond {@code limit}. It takes
-     * free ones first. A busy pool has none, so it then bars all, and takes the first that return.
+     * Closes the connections beyond {@code keep}, and bars from loans the others that are beyond {@code limit}. It picks
+     * free ones. If too few are free it bars every connection, and later passes pick the first that come back.
      */
     void trimTo(int limit, int keep) {
         List<Entry> staying = bag.size() > limit ? entries.staying() : List.of();
@@ -86,10 +88,10 @@ final class Reconciler {
     /** Checks the free connections that are suspect, or due for a keepalive. */
     void checkIdle(Pass pass, KeeperSettings settings) {
         for (Seat<Entry> seat : bag.seats()) {
+            long keepaliveAt = seat.knownGoodAt() + ageing.staggered(settings.keepaliveInterval(), seat.item());
             if (seat.isFree()
                     && !seat.item().isRetiring()
-                    && (seat.isBarred(Entry.SUSPECT)
-                            || pass.reached(seat.knownGoodAt() + settings.keepaliveInterval()))) {
+                    && (seat.isBarred(Entry.SUSPECT) || pass.reached(keepaliveAt))) {
                 checker.start(seat.item(), pass, settings, connector.usual(), false);
             }
         }
@@ -104,7 +106,7 @@ final class Reconciler {
         if (unserved <= 0) {
             return 0;
         }
-        // Not the pass's time: a connection that a waiter has since found due for a check must be due here too.
+        // A fresh reading: a waiter may have passed over a connection that fell due for a check after the pass began.
         long now = clock.nanos();
         List<Entry> notReady = new ArrayList<>();
         boolean anyLendable = false;

@@ -2,6 +2,7 @@ package io.fairpool.internal.keeper;
 
 import io.fairpool.api.FleetSnapshot;
 import io.fairpool.api.LimitChange;
+import io.fairpool.internal.runtime.Failure;
 import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -42,18 +43,25 @@ public record Status(
     /**
      * The state of connecting.
      *
-     * @param failure that of the last connect, unless one has succeeded since
+     * @param last the failure of the last connect, unless one has succeeded since
      * @param failing that failure is current: the pool is still trying
      * @param atCap no further connect that hangs can be abandoned
      */
-    public record Connects(
-            int inProgress, @Nullable SQLException failure, boolean failing, boolean hanging, boolean atCap) {}
+    public record Connects(int inProgress, @Nullable Failure last, boolean failing, boolean hanging, boolean atCap) {
+        public @Nullable SQLException failure() {
+            return last == null ? null : last.get();
+        }
+    }
 
     /**
      * The state of checks and closes.
      *
-     * @param failure that of the last check, unless one has passed since
+     * @param last the failure of the last check, unless one has passed since
      * @param atCap no further check or close that hangs can be abandoned
      */
-    public record Checks(@Nullable SQLException failure, long failedAt, boolean hanging, boolean atCap) {}
+    public record Checks(@Nullable Failure last, long failedAt, boolean hanging, boolean atCap) {
+        public @Nullable SQLException failure() {
+            return last == null ? null : last.get();
+        }
+    }
 }

@@ -24,20 +24,21 @@ import org.jspecify.annotations.Nullable;
 /**
  * The waits of futures, which stand in the same queue as threads and hold none.
  *
- * <p>A request leaves {@code byDeadline} when its future completes, or when a sweeper takes it out to expire it.
- * Whoever adds one looks at it and at the timer afterwards, so none is left behind and no deadline is missed.
+ * <p>Completing a future runs the caller's code, so neither a releasing borrower nor the scheduler does it. A future that
+ * is served gets a worker of its own. Those that are overdue share <i>sweepers</i>: one while it keeps up, and otherwise
+ * as many as it takes, since callbacks may block any number of them.
  *
- * <p>Completing a future runs the caller's code, so neither a releasing borrower nor the scheduler does it: both only
- * start a worker.
+ * <p>A request leaves {@code byDeadline} when its future completes, or when a sweeper takes it out. No deadline is missed:
+ * whoever adds a request then reads {@code timerDueAt} and starts the timer, and the timer puts that time off, or ends,
+ * before it reads the requests.
  */
-final class FutureWaiters {
+final class FutureWaiters implements Scheduler.Job {
     private static final long LOOK_AGAIN = TimeUnit.MILLISECONDS.toNanos(10);
 
     /** A future that leaves does not wake the timer, which must still notice that it is unused, and end. */
     private static final long LONGEST_SLEEP = TimeUnit.SECONDS.toNanos(1);
 
-    /** Bounds the threads that continuations of failed futures can block. */
-    private static final int MAX_SWEEPERS = 64;
+    private static final long AFTER_ANY_DEADLINE = 2 * Clock.FOREVER;
 
     private final ConcurrentBag<Entry> bag;
     private final Workers workers;
@@ -49,12 +50,13 @@ final class FutureWaiters {
     private final NavigableSet<Request> byDeadline = new ConcurrentSkipListSet<>(FutureWaiters::compareDeadlines);
     private final AtomicLong requests = new AtomicLong();
     private final AtomicInteger sweepers = new AtomicInteger();
-
-    /** Set before the timer reads {@code byDeadline}, and read after a request is added, so that none is missed. */
-    private volatile boolean timerIsOff = true;
-
+    private final AtomicInteger sweptSinceLook = new AtomicInteger();
     private volatile long timerDueAt;
     private volatile boolean deliveryLackedThread;
+
+    // Confined to the scheduler's thread.
+    private boolean backlog;
+    private long lookedAt;
 
     interface LoanStarter {
         Connection begin(Seat<Entry> seat, long askedAt) throws SQLException;
@@ -67,10 +69,10 @@ final class FutureWaiters {
         this.loans = loans;
         clock = workers.clock();
         timer = workers.newTask();
+        timerDueAt = clock.nanos() + AFTER_ANY_DEADLINE;
     }
 
     private final class Request extends FutureWaiter<Entry, Connection> implements Runnable {
-
         final long number = requests.incrementAndGet();
         final @Nullable Executor executor;
         final long timeout;
@@ -175,10 +177,8 @@ final class FutureWaiters {
         }
         if (request.isClaimed()) {
             byDeadline.remove(request);
-        } else if (timerIsOff) {
-            startTimer();
         } else if (request.deadline - timerDueAt < 0 || request.undelivered || bag.isClosed()) {
-            timer.wake();
+            timer.start(this);
         }
     }
 
@@ -186,67 +186,57 @@ final class FutureWaiters {
         timer.wake();
     }
 
-    private synchronized void startTimer() {
-        if (timerIsOff) {
-            timer.start(new Timer());
-            timerIsOff = false;
+    /** The timer, which runs on the scheduler while futures wait. */
+    @Override
+    public void run(Pass pass) {
+        timerDueAt = pass.now + AFTER_ANY_DEADLINE;
+        if (deliveryLackedThread) {
+            retryDeliveries(pass);
         }
-        timer.wake();
-    }
-
-    private synchronized void stopTimerIfUnused() {
-        timerIsOff = true;
-        if (byDeadline.isEmpty()) {
-            timer.end();
-        } else {
-            timerIsOff = false;
-            timer.wake();
+        Request first = first();
+        boolean overdue = first != null && (bag.isClosed() || pass.reached(first.deadline));
+        if (overdue) {
+            addSweepers(pass);
         }
-    }
-
-    /** Runs on the scheduler while futures wait. It starts a sweeper when deadlines pass, and more while it lags. */
-    private final class Timer implements Scheduler.Job {
-        private long sweeperStartedAt = clock.nanos();
-
-        @Override
-        public void run(Pass pass) {
-            timerDueAt = pass.now + LONGEST_SLEEP; // An earlier request that is added during this run causes another.
-            if (deliveryLackedThread) {
-                retryDeliveries(pass);
-            }
-            Request first = first();
-            if (first == null) {
-                stopTimerIfUnused();
-            } else if (bag.isClosed() || pass.reached(first.deadline)) {
-                int busy = sweepers.get();
-                if (busy == 0 || (busy < MAX_SWEEPERS && pass.reached(sweeperStartedAt + LOOK_AGAIN))) {
-                    sweeperStartedAt = pass.now;
-                    startSweeper();
-                }
-                pass.againIn(LOOK_AGAIN);
-            }
+        backlog = overdue;
+        if (first != null) {
             pass.againIn(LONGEST_SLEEP);
             timerDueAt = pass.nextAt();
-        }
-
-        private void retryDeliveries(Pass pass) {
-            deliveryLackedThread = false;
-            for (Request request : byDeadline) {
-                if (request.undelivered && workers.tryRun(request)) {
-                    request.undelivered = false;
-                } else if (request.undelivered) {
-                    deliveryLackedThread = true;
-                    pass.againIn(LOOK_AGAIN);
-                    return;
-                }
+        } else {
+            timer.end();
+            if (!byDeadline.isEmpty()) {
+                timer.start(this);
             }
         }
+    }
 
-        @Override
-        public void failed(Throwable failure) {
-            // Only a full heap can cause this, and the next run makes up for it.
-            deliveryLackedThread = true;
+    @Override
+    public void failed(Throwable failure) {
+        // Only a full heap can cause this, and the next run makes up for it.
+        deliveryLackedThread = true;
+    }
+
+    private void retryDeliveries(Pass pass) {
+        deliveryLackedThread = false;
+        for (Request request : byDeadline) {
+            if (request.undelivered && workers.tryRun(request)) {
+                request.undelivered = false;
+            } else if (request.undelivered) {
+                deliveryLackedThread = true;
+                pass.againIn(LOOK_AGAIN);
+                return;
+            }
         }
+    }
+
+    /** Adds one at each look while a backlog lasts, or doubles them if callbacks keep them all from getting on. */
+    private void addSweepers(Pass pass) {
+        if (!backlog || sweepers.get() == 0 || pass.reached(lookedAt + LOOK_AGAIN)) {
+            int stuck = sweepers.get() - sweptSinceLook.getAndSet(0);
+            lookedAt = pass.now;
+            startSweepers(backlog ? Math.max(1, stuck) : 1);
+        }
+        pass.againIn(LOOK_AGAIN);
     }
 
     private @Nullable Request first() {
@@ -254,19 +244,25 @@ final class FutureWaiters {
         return earliestFirst.hasNext() ? earliestFirst.next() : null;
     }
 
-    private void startSweeper() {
-        Runnable sweep = this::sweep;
+    /** Each starts the next, which spares the scheduler that work and stops once nothing is overdue. */
+    private void startSweepers(int count) {
+        Runnable sweep = () -> sweep(count - 1);
         sweepers.incrementAndGet();
         if (!workers.tryRun(sweep)) {
             sweepers.decrementAndGet();
         }
     }
 
-    private void sweep() {
+    private void sweep(int helpers) {
         try {
-            for (Request next = first(); next != null && isDue(next); next = first()) {
+            Request next = first();
+            if (helpers > 0 && next != null && isDue(next)) {
+                startSweepers(helpers);
+            }
+            for (; next != null && isDue(next); next = first()) {
                 if (byDeadline.remove(next)) {
                     expire(next);
+                    sweptSinceLook.incrementAndGet();
                 }
             }
         } finally {

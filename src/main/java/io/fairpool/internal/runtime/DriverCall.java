@@ -24,7 +24,6 @@ public abstract class DriverCall {
     long startedAt;
     long slowAt;
     long timeoutAt;
-    boolean inBackground;
     boolean timedOut;
     boolean abortSent;
 
@@ -35,7 +34,7 @@ public abstract class DriverCall {
     private long returnedAt;
     private @Nullable Throwable failure;
 
-    /** Guarded by the monitor, so that an interrupt cannot land on the worker's next task. */
+    /** Guarded by the monitor, which only workers take, so that an interrupt cannot land on the thread's next task. */
     private @Nullable Thread thread;
 
     /** Makes the call. An {@link SQLException} from it must be safe to show. */
@@ -96,14 +95,21 @@ public abstract class DriverCall {
     }
 
     /** What it threw, once it has returned. Of anything but an SQLException only the class is safe to show. */
-    public final @Nullable SQLException failure() {
-        return failure == null || failure instanceof SQLException
-                ? (SQLException) failure
-                : new SQLException(failure.getClass().getName(), "08001");
+    public final @Nullable Failure failure() {
+        Throwable thrown = failure;
+        if (thrown == null) {
+            return null;
+        }
+        return new Failure(() -> thrown instanceof SQLException safe
+                ? safe
+                : new SQLException(thrown.getClass().getName(), "08001"));
     }
 
-    /** Interrupts the thread that is making the call, if one is. */
-    public final synchronized void interrupt() {
+    /**
+     * Interrupts the thread that is making the call, if one is. Only for {@link #abort}: an interrupt closes the channel
+     * that the thread waits on, and that can block.
+     */
+    protected final synchronized void interrupt() {
         if (thread != null) {
             thread.interrupt();
         }
@@ -111,7 +117,7 @@ public abstract class DriverCall {
 
     /** Whether the call has returned in a way that shows how long the server takes. */
     protected boolean succeeded() {
-        return returned && failure == null;
+        return returned && failure == null && !abortSent;
     }
 
     final void make(Clock clock) {

@@ -13,7 +13,7 @@ import java.util.function.Predicate;
  * finds it.
  */
 public final class DriverCalls<C extends DriverCall> {
-    /** How many calls that nobody waits for may run at once, in all pools together. */
+    /** How many calls that nobody waits for may run at once. Pools share no such bound. */
     private static final int MAX_IN_BACKGROUND = 16;
 
     private final Workers workers;
@@ -50,27 +50,21 @@ public final class DriverCalls<C extends DriverCall> {
         this.wakeOwner = wakeOwner;
     }
 
-    /** Whether a call that nobody waits for may start. If not, the task runs again soon. */
-    public boolean hasRoomInBackground(Pass pass) {
-        if (workers.scheduler.threads.backgroundCalls.get() < MAX_IN_BACKGROUND) {
-            return true;
-        }
-        pass.againIn(Workers.RETRY);
-        return false;
+    /** Whether a call that nobody waits for may start. If not, the task runs again when one returns or turns slow. */
+    public boolean hasRoomInBackground() {
+        return running < MAX_IN_BACKGROUND;
     }
 
     /**
      * Makes the call on a worker; false if none can be had.
      *
      * @param slowAfter how long it may take before it is slow
-     * @param urgent it cannot be put off, so it neither needs nor takes room among the background calls
      */
-    public boolean start(C call, Pass pass, long slowAfter, long timeout, boolean urgent) {
+    public boolean start(C call, Pass pass, long slowAfter, long timeout) {
         Runnable work = () -> {
-            call.make(workers.scheduler.clock());
+            call.make(workers.clock());
             wakeOwner.run();
         };
-        call.inBackground = !urgent;
         watch(call, pass, slowAfter, timeout);
         if (!workers.tryCallDriver(work)) {
             forget(call);
@@ -110,7 +104,7 @@ public final class DriverCalls<C extends DriverCall> {
             return;
         }
         forget(call);
-        if (call.succeeded() && !call.abortSent) {
+        if (call.succeeded()) {
             usual = Math.max(call.took(), usual / 2);
             for (C later : calls) {
                 // If this call needed so long, those begun after it are not overdue yet.
@@ -161,7 +155,7 @@ public final class DriverCalls<C extends DriverCall> {
         return allowed;
     }
 
-    /** Has a second worker cut the call off, once. */
+    /** Has a second worker cut the call off, once. If none can be had, a later pass must ask again. */
     public void abort(C call) {
         if (call.abortSent) {
             return;
@@ -198,8 +192,6 @@ public final class DriverCalls<C extends DriverCall> {
         if (call.state == State.ABANDONED) {
             abandoned += change;
             cap.used += change;
-        } else if (call.state == State.RUNNING && call.inBackground) {
-            workers.scheduler.threads.backgroundCalls.addAndGet(change);
         }
     }
 

@@ -1,10 +1,15 @@
 package io.fairpool.internal.runtime;
 
+import java.util.Arrays;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One pool's log, in SLF4J's format. Lines are written by a worker, so an appender that blocks or throws stops nothing. */
+/**
+ * One pool's log, in SLF4J's format. Only a worker calls the logger, so a filter or an appender that blocks or throws stops
+ * nothing. That worker also fetches the value of an argument that is a {@link Supplier}.
+ */
 public final class Log {
     private static final Logger LOG = LoggerFactory.getLogger("io.fairpool.PooledDataSource");
 
@@ -15,21 +20,25 @@ public final class Log {
     }
 
     public void debug(String format, @Nullable Object... arguments) {
-        if (LOG.isDebugEnabled()) {
-            lines.post(() -> LOG.debug(format, arguments));
-        }
+        lines.post(() -> LOG.debug(format, values(arguments)));
     }
 
     public void info(String format, @Nullable Object... arguments) {
-        lines.post(() -> LOG.info(format, arguments));
+        lines.post(() -> LOG.info(format, values(arguments)));
     }
 
     public void warn(String format, @Nullable Object... arguments) {
-        lines.post(() -> LOG.warn(format, arguments));
+        lines.post(() -> LOG.warn(format, values(arguments)));
     }
 
     public void error(String format, @Nullable Object... arguments) {
-        lines.post(() -> LOG.error(format, arguments));
+        lines.post(() -> LOG.error(format, values(arguments)));
+    }
+
+    private static @Nullable Object[] values(@Nullable Object[] arguments) {
+        return Arrays.stream(arguments)
+                .map(argument -> argument instanceof Supplier<?> later ? later.get() : argument)
+                .toArray();
     }
 
     /** Returns false if lines are still waiting for a thread. */

@@ -4,13 +4,15 @@ import java.util.PriorityQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One thread that runs the background decisions of all pools. A task runs when it is woken, or at the time that it
- * last asked for, so an idle pool costs no thread and no tick. Tasks must not block: they call no driver, listener or
- * logger.
+ * last asked for, so an idle pool costs no thread and no tick. One task that blocks would stop every pool. So tasks
+ * call no code of a driver, a user or a logger, interrupt no thread, touch no exception (see {@link Failure}), and take
+ * no lock under which any of that is done.
  *
  * <p>Every started task is in {@code byDueTime}. A woken one is also on a lock-free stack, so a waker takes no lock, and
  * the thread touches only the tasks that it runs. The thread starts with the first task and ends after the last. The
@@ -29,6 +31,7 @@ public final class Scheduler {
     private static final long PAUSE_AFTER_FAILURE = TimeUnit.MILLISECONDS.toNanos(100);
 
     final Threads threads;
+    final AtomicInteger pools = new AtomicInteger();
     private final Clock clock;
     private final PriorityQueue<Task> byDueTime = new PriorityQueue<>((a, b) -> Long.signum(a.dueAt - b.dueAt));
 
@@ -78,9 +81,14 @@ public final class Scheduler {
 
         private Task() {}
 
-        /** Runs the job soon, and then as it asks. Throws if the scheduler needs a thread and cannot have one. */
+        /**
+         * Runs the job soon, and then as it asks. A task that is started already is only woken. Throws if the scheduler
+         * needs a thread and cannot have one.
+         */
         public void start(Job started) {
-            add(this, started);
+            if (job == null) {
+                add(this, started);
+            }
             wake();
         }
 
@@ -120,6 +128,9 @@ public final class Scheduler {
     }
 
     private synchronized void add(Task task, Job job) {
+        if (task.job != null) {
+            return;
+        }
         if (thread == null) {
             Thread created = threads.newThread("fairpool-scheduler", this::run);
             created.start();

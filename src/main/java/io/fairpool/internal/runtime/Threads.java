@@ -9,7 +9,6 @@ import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * The worker threads that the pools of one {@link Scheduler} share. Work never queues behind other work, which may
@@ -18,9 +17,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 final class Threads {
     private static final long IDLE_SECONDS = 10;
     private static final int LAST_JDK_WITH_ACCESS_CONTEXTS = 23;
-
-    /** Driver calls of all pools that nobody waits for, and that are running and not yet slow. */
-    final AtomicInteger backgroundCalls = new AtomicInteger();
 
     private final ThreadFactory factory;
     private final Set<Thread> made = Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));

@@ -11,7 +11,7 @@ public final class Workers {
     /** How long to pause before asking again for a worker that could not be had. */
     public static final long RETRY = TimeUnit.MILLISECONDS.toNanos(100);
 
-    final Scheduler scheduler;
+    private final Scheduler scheduler;
     private final String poolName;
     private final @Nullable ClassLoader loader;
     private volatile @Nullable Volunteer volunteer;
@@ -31,6 +31,11 @@ public final class Workers {
 
     public Clock clock() {
         return scheduler.clock();
+    }
+
+    /** Counts up from 0 with each call, in any pool of the scheduler. */
+    public int nextPoolNumber() {
+        return scheduler.pools.getAndIncrement();
     }
 
     public Scheduler.Task newTask() {
