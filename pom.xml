@@ -369,6 +369,7 @@
                 <argument>-XX:TieredStopAtLevel=1</argument>
                 <argument>${project.basedir}/src/build/GenerateForwarders.java</argument>
                 <argument>${project.build.directory}/generated-sources/forwarders</argument>
+                <argument>${project.basedir}/src/build/jdbc-calls.txt</argument>
               </arguments>
               <sourceRoot>${project.build.directory}/generated-sources/forwarders</sourceRoot>
             </configuration>

@@ -3,9 +3,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import javax.lang.model.element.ExecutableElement;
@@ -15,19 +16,17 @@ import javax.lang.model.util.Elements;
 import javax.tools.ToolProvider;
 
 /**
- * Writes the {@code Forwarding*} classes of {@code io.fairpool.internal.logical} into the folder given. Each method
- * checks that the loan is open, calls the driver, wraps what could lead back to the driver's connection, and reports
- * errors to the pool. It also writes the {@code Borrowing*} classes of transaction pooling, whose methods take a loan
- * and call it. The methods are those of Java 17, whichever JDK builds.
+ * Writes the {@code Forwarding*} classes of {@code io.fairpool.internal.handle}. Each method announces its call, prepares
+ * the session as the table says, calls the driver, wraps what could lead back to the driver's connection, and reports
+ * errors to the pool. The methods are those of Java 17, whichever JDK builds.
+ *
+ * <p>The arguments are the folder to write to, and the table.
  */
 public final class GenerateForwarders {
-    private static final String PACKAGE = "io.fairpool.internal.logical";
+    private static final String PACKAGE = "io.fairpool.internal.handle";
+
     private static final Set<String> WRAPPED_RESULTS = Set.of(
-            "java.sql.Statement",
-            "java.sql.PreparedStatement",
-            "java.sql.CallableStatement",
-            "java.sql.ResultSet",
-            "java.sql.DatabaseMetaData");
+            "java.sql.Statement", "java.sql.PreparedStatement", "java.sql.CallableStatement", "java.sql.ResultSet");
     private static final Set<String> VALUES = Set.of(
             "java.lang.Object",
             "java.sql.Array",
@@ -36,263 +35,181 @@ public final class GenerateForwarders {
             "java.sql.NClob",
             "java.sql.ResultSetMetaData",
             "java.sql.ParameterMetaData");
-    private static final Pattern TAKES_SQL = Pattern.compile("execute.*|addBatch");
 
-    /**
-     * One class to generate. The last four components are regular expressions for method names.
-     * @param fenced the methods that run SQL or change the session; the others are light calls (see {@code Handle})
-     * @param reads the methods that need the borrower's settings to have reached the driver (see {@code Deferral})
-     * @param works those that also need a deferred transaction to begin, apart from the ones that execute SQL
-     * @param byHand the methods left to the {@code Logical*} subclass
-     */
-    private record Forwarder(String type, String parent, String fenced, String reads, String works, String byHand) {}
-
-    /** A driver may change any setting in these, and does not say which. */
-    private static final Pattern ENDS_DEFERRAL = Pattern.compile("(begin|end)Request|setShardingKey.*");
-
-    private static final String PARAMETER_READS = "set(Object|.*Stream)";
-    private static final String PARAMETER_WORKS = "set(Blob|N?Clob)";
-
-    private static final List<Forwarder> FORWARDERS = List.of(
-            new Forwarder(
-                    "Connection",
-                    "Handle",
-                    "(?!createStatement|prepareStatement|prepareCall).*",
-                    "(?!(get|clear)Warnings|get(Holdability|NetworkTimeout|TypeMap)).*",
-                    ".*Savepoint|rollback|get(Catalog|Schema)",
-                    "close|isClosed|abort|isValid|commit|rollback\\(\\)|setClientInfo|setTypeMap"
-                            + "|(set|get|is)(AutoCommit|ReadOnly|TransactionIsolation)"
-                            + "|set(Catalog|Schema|Holdability|NetworkTimeout)"),
-            new Forwarder(
-                    "Statement",
-                    "Executable",
-                    "execute.*|getMoreResults",
-                    "getMoreResults",
-                    "",
-                    "close|isClosed|cancel|getConnection"),
-            new Forwarder(
-                    "PreparedStatement",
-                    "LogicalStatement",
-                    "execute.*|get(Parameter)?MetaData",
-                    "get(Parameter)?MetaData|" + PARAMETER_READS,
-                    PARAMETER_WORKS,
-                    ""),
-            new Forwarder("CallableStatement", "LogicalPreparedStatement", "", PARAMETER_READS, PARAMETER_WORKS, ""),
-            new Forwarder(
-                    "ResultSet",
-                    "Child",
-                    "(insert|update|delete|refresh)Row",
-                    "next|previous|first|last|absolute|relative",
-                    "(insert|update|delete|refresh)Row",
-                    "close|isClosed|getStatement"),
-            new Forwarder("DatabaseMetaData", "Child", ".*", ".*", "", "getConnection|getDriver(Major|Minor)Version"));
-
-    private static final String BORROWERS_PACKAGE = "io.fairpool.internal.transaction";
-
-    /**
-     * @param handle the expression for what takes the loan
-     * @param target the expression for the loan's object
-     * @param opening the class up to its first method
-     */
-    private record Borrower(String type, String handle, String target, String byHand, String opening) {}
-
-    private static final List<Borrower> BORROWERS = List.of(
-            new Borrower(
-                    "Connection",
-                    "this",
-                    "loan",
-                    "close|isClosed|abort|isValid|commit|rollback\\(\\)|(get|clear)Warnings|getMetaData"
-                            + "|(set|get|is)(AutoCommit|ReadOnly|TransactionIsolation)"
-                            + "|set(Catalog|Schema|Holdability|NetworkTimeout|TypeMap|ClientInfo)",
-                    """
-                    abstract class BorrowingConnection extends LoanTaker implements java.sql.Connection {
-                        BorrowingConnection(TransactionPooling pooling, TransactionPooling.Database database, Long timeout) {
-                            super(pooling, database, timeout);
-                        }
-                    """),
-            new Borrower(
-                    "DatabaseMetaData",
-                    "handle",
-                    "loan.getMetaData()",
-                    "getConnection|getDriver(Major|Minor)Version",
-                    """
-                    abstract class BorrowingDatabaseMetaData implements java.sql.DatabaseMetaData {
-                        final TransactionHandle handle;
-
-                        BorrowingDatabaseMetaData(TransactionHandle handle) {
-                            this.handle = handle;
-                        }
-                    """));
+    private static final Map<String, String> PARENTS = Map.of(
+            "Statement", "Executable",
+            "PreparedStatement", "LogicalStatement",
+            "CallableStatement", "LogicalPreparedStatement",
+            "ResultSet", "Child");
 
     private GenerateForwarders() {}
 
-    public static void main(String[] args) throws IOException {
+    public static void main(String[] arguments) throws IOException {
         Elements java17 = ((JavacTask) ToolProvider.getSystemJavaCompiler()
                         .getTask(null, null, null, List.of("--release", "17"), null, null))
                 .getElements();
-        for (Forwarder forwarder : FORWARDERS) {
-            write(args[0], PACKAGE, "Forwarding" + forwarder.type(), classSource(forwarder, java17));
-        }
-        for (Borrower borrower : BORROWERS) {
-            write(args[0], BORROWERS_PACKAGE, "Borrowing" + borrower.type(), classSource(borrower, java17));
-        }
-    }
-
-    private static void write(String root, String packageName, String name, String source) throws IOException {
-        Path file =
-                Files.createDirectories(Path.of(root, packageName.split("\\."))).resolve(name + ".java");
-        if (!Files.exists(file) || !Files.readString(file).equals(source)) { // Spares a recompilation.
-            Files.writeString(file, source);
+        Path folder = Files.createDirectories(Path.of(arguments[0], PACKAGE.split("\\.")));
+        for (var type : readTable(Path.of(arguments[1])).entrySet()) {
+            String source = classSource(type.getKey(), type.getValue(), java17);
+            Path file = folder.resolve("Forwarding" + type.getKey() + ".java");
+            if (!Files.exists(file) || !Files.readString(file).equals(source)) { // Spares a recompilation.
+                Files.writeString(file, source);
+            }
         }
     }
 
-    private static List<ExecutableElement> methodsOf(String type, String byHand, Elements java17) {
-        return ElementFilter.methodsIn(java17.getTypeElement("java.sql." + type).getEnclosedElements()).stream()
-                .filter(method -> method.getModifiers().contains(Modifier.PUBLIC) && !isNamedIn(byHand, method))
-                .toList();
-    }
-
-    private static String classSource(Borrower borrower, Elements java17) {
-        StringBuilder source = new StringBuilder("""
-                // Written by src/build/GenerateForwarders.java.
-                package %s;
-
-                @org.jspecify.annotations.NullUnmarked
-                %s""".formatted(BORROWERS_PACKAGE, borrower.opening()));
-        for (ExecutableElement method : methodsOf(borrower.type(), borrower.byHand(), java17)) {
-            String result = method.getReturnType().toString();
-            source.append("""
-
-                        @Override
-                        public %s %s(%s) throws java.sql.SQLException {
-                            java.sql.Connection loan = %s.enter();
-                            try {
-                                %s%s.%2$s(%s);
-                            } finally {
-                                %4$s.exit();
-                            }
-                        }
-                    """.formatted(
-                            result,
-                            method.getSimpleName(),
-                            parametersOf(method),
-                            borrower.handle(),
-                            result.equals("void") ? "" : "return ",
-                            borrower.target(),
-                            argumentsOf(method)));
+    /** For each interface, the kind of each entry, in the table's order. */
+    private static Map<String, Map<String, String>> readTable(Path file) throws IOException {
+        Map<String, Map<String, String>> table = new LinkedHashMap<>();
+        Map<String, String> kinds = new LinkedHashMap<>();
+        String kind = "";
+        for (String line : Files.readAllLines(file)) {
+            if (line.isBlank() || line.startsWith("#")) {
+                continue;
+            }
+            List<String> words = new ArrayList<>(List.of(line.strip().split(" +")));
+            if (!line.startsWith(" ")) {
+                kinds = new LinkedHashMap<>();
+                table.put(words.remove(0), kinds);
+            } else if (!line.startsWith("   ")) {
+                kind = words.remove(0);
+            }
+            for (String entry : words) {
+                kinds.put(entry, kind);
+            }
         }
-        return source.append("}\n").toString();
+        return table;
     }
 
-    private static String parametersOf(ExecutableElement method) {
-        return IntStream.range(0, method.getParameters().size())
-                .mapToObj(i -> method.getParameters().get(i).asType() + " a" + i)
-                .collect(Collectors.joining(", "));
+    private static boolean names(String entry, ExecutableElement method) {
+        String name = method.getSimpleName().toString();
+        return entry.endsWith("*")
+                ? name.startsWith(entry.substring(0, entry.length() - 1))
+                : entry.equals(name)
+                        || entry.equals(name + "/" + method.getParameters().size());
     }
 
-    private static String argumentsOf(ExecutableElement method) {
-        return IntStream.range(0, method.getParameters().size())
-                .mapToObj(i -> "a" + i)
-                .collect(Collectors.joining(", "));
-    }
-
-    private static String classSource(Forwarder forwarder, Elements java17) {
-        String type = forwarder.type();
+    private static String classSource(String type, Map<String, String> kinds, Elements java17) {
+        List<ExecutableElement> methods =
+                ElementFilter.methodsIn(
+                                java17.getTypeElement("java.sql." + type).getEnclosedElements())
+                        .stream()
+                        .filter(method -> method.getModifiers().contains(Modifier.PUBLIC))
+                        .toList();
+        for (String entry : kinds.keySet()) {
+            if (methods.stream().noneMatch(method -> names(entry, method))) {
+                throw new IllegalArgumentException(type + " has no method " + entry);
+            }
+        }
         StringBuilder source = new StringBuilder("""
                 // Written by src/build/GenerateForwarders.java.
                 package %s;
 
                 @org.jspecify.annotations.NullUnmarked
                 @SuppressWarnings("deprecation")
-                abstract class Forwarding%s extends %s implements java.sql.%2$s {
-                """.formatted(PACKAGE, type, forwarder.parent()));
-        source.append(constructor(forwarder));
-        for (ExecutableElement method : methodsOf(forwarder.type(), forwarder.byHand(), java17)) {
-            source.append(methodSource(forwarder, method, java17.isDeprecated(method)));
+                %s class Forwarding%s extends %s implements java.sql.%3$s {
+                %s""".formatted(
+                        PACKAGE,
+                        type.equals("CallableStatement") ? "final" : "abstract",
+                        type,
+                        PARENTS.getOrDefault(type, "LoanObject"),
+                        members(type)));
+        for (ExecutableElement method : methods) {
+            String entry = kinds.keySet().stream()
+                    .filter(each -> names(each, method))
+                    .findFirst()
+                    .orElseThrow();
+            if (!kinds.get(entry).equals("hand")) {
+                source.append(methodSource(type, kinds.get(entry), method, java17.isDeprecated(method)));
+            }
         }
         return source.append("}\n").toString();
     }
 
-    /** The pattern may name all methods of one name, or one of them by its signature. */
-    private static boolean isNamedIn(String pattern, ExecutableElement method) {
-        return method.getSimpleName().toString().matches(pattern)
-                || method.toString().matches(pattern);
-    }
-
-    private static String constructor(Forwarder forwarder) {
-        if (forwarder.parent().equals("Handle")) {
-            return """
-                        ForwardingConnection(Lender lender, io.fairpool.internal.bag.Seat<?> seat, long loan) {
-                            super(lender, seat, loan);
-                        }
+    private static String members(String type) {
+        return switch (type) {
+            case "Connection" -> """
+                        @Override abstract java.sql.Connection target(Loan loan);
+                        abstract java.sql.Statement wrap(Loan loan, java.sql.Statement made) throws java.sql.SQLException;
+                        abstract java.sql.PreparedStatement wrap(Loan loan, java.sql.PreparedStatement made, String sql)
+                                throws java.sql.SQLException;
+                        abstract java.sql.CallableStatement wrap(Loan loan, java.sql.CallableStatement made, String sql)
+                                throws java.sql.SQLException;
                     """;
-        }
-        return """
-                    private final java.sql.%1$s target;
+            case "DatabaseMetaData" -> """
+                        @Override abstract java.sql.DatabaseMetaData target(Loan loan) throws java.sql.SQLException;
 
-                    Forwarding%1$s(LogicalConnection connection, java.sql.%1$s target) {
-                        super(connection%2$s);
-                        this.target = target;
-                    }
+                        /** The driver's object, if its loan has ended and it can answer without the session. */
+                        abstract java.sql.@org.jspecify.annotations.Nullable DatabaseMetaData detached(boolean onEveryDriver);
+                    """;
+            default -> """
+                        private final java.sql.%1$s target;
 
-                    @Override
-                    java.sql.%1$s target() {
-                        return target;
-                    }
-                """.formatted(forwarder.type(), forwarder.parent().matches("Child|Executable") ? "" : ", target");
+                        Forwarding%1$s(Handle handle, Loan loan, java.sql.%1$s target) {
+                            super(handle, loan%2$s);
+                            this.target = target;
+                        }
+
+                        @Override
+                        java.sql.%1$s target() {
+                            return target;
+                        }
+                    """.formatted(type, PARENTS.get(type).startsWith("Logical") ? ", target" : "");
+        };
     }
 
-    private static String methodSource(Forwarder forwarder, ExecutableElement method, boolean deprecated) {
+    private static String methodSource(String type, String kind, ExecutableElement method, boolean deprecated) {
         String name = method.getSimpleName().toString();
         String result = method.getReturnType().toString();
-        String call = "target()." + name + "(" + argumentsOf(method) + ")";
+        int count = method.getParameters().size();
+        String invocation =
+                name + IntStream.range(0, count).mapToObj(i -> "a" + i).collect(Collectors.joining(", ", "(", ")"));
+        String call = (PARENTS.containsKey(type) ? "target." : "target(loan).") + invocation;
         if (WRAPPED_RESULTS.contains(result)) {
-            call = "wrap(" + call + (name.startsWith("prepare") ? ", a0)" : ")");
+            call = "wrap(loan, " + call + (name.startsWith("prepare") ? ", a0)" : ")");
         } else if (VALUES.contains(result) || result.equals("T")) {
-            call = "wrapValue(" + call + ", " + (result.equals("T") ? "a1" : result + ".class") + ")";
+            call = "wrapValue(loan, " + call + ", " + (result.equals("T") ? "a1" : result + ".class") + ")";
         }
-        boolean takesSql =
-                TAKES_SQL.matcher(name).matches() && !method.getParameters().isEmpty();
-        boolean fenced = takesSql || name.matches(forwarder.works()) || name.matches(forwarder.fenced());
         List<String> steps = new ArrayList<>();
-        if (name.matches("execute.*Batch")) {
-            steps.add("physical().beforeExecuteBatch(sql, target())");
-        } else if (name.startsWith("execute")) {
-            steps.add("physical().beforeExecute(" + (takesSql ? "a0" : "sql") + ", target())");
-        } else if (takesSql) {
-            steps.add("physical().beforeAddBatch(a0, target())");
-        } else if (ENDS_DEFERRAL.matcher(name).matches()) {
-            steps.add("deferral().goDirect()");
-        } else if (name.matches(forwarder.works())) {
-            steps.add("deferral().beforeWork()");
-        } else if (name.matches(forwarder.reads())) {
-            steps.add(fenced ? "deferral().beforeRead()" : "beforeLightRead()");
+        switch (kind) {
+            case "light", "call", "constant", "local" -> {}
+            case "sync" -> steps.add("sync(loan)");
+            case "parameter" -> steps.add("beforeParameter(a0, a1)");
+            case "read" -> steps.add("beforeRead(loan)");
+            case "work" -> steps.add("beforeWork(loan)");
+            case "execute" -> steps.add(count == 0 ? "beforeExecute()" : "beforeExecute(a0)");
+            case "batch" -> steps.add("beforeBatch()");
+            case "direct" -> steps.add("loan.state().goDirect(handle().modes)");
+            default -> throw new IllegalArgumentException("There is no kind " + kind);
         }
         steps.add(result.equals("void") ? call : result + " result = " + call);
-        if (name.startsWith("execute")) {
-            steps.add("activity().answered()");
-        } else if (name.equals("addBatch") && takesSql) {
-            steps.add("sql = a0");
-        } else if (name.equals("setQueryTimeout")) {
-            steps.add("physical().queryTimeoutSet(a0)");
+        if (kind.matches("execute|batch")) {
+            steps.add("afterExecute()");
+        } else if (kind.matches("parameter|read|work")) {
+            steps.add("loan.state().after(true)");
         }
         if (!result.equals("void")) {
             steps.add("return result");
         }
+        String detached =
+                kind.matches("constant|local") ? """
+                java.sql.DatabaseMetaData detached = detached(%s);
+                        if (detached != null) {
+                            return detached.%s;
+                        }
+                """.formatted(kind.equals("constant"), invocation) + "        " : "";
         return """
 
                     @Override%s
                     public %s%s %s(%s) throws java.sql.SQLException {
-                        %s;
+                        %sLoan loan = %s;
                         try {
                             %s;
-                        } catch (java.sql.SQLException e) {
-                            throw failed(e);
-                        } catch (RuntimeException | Error e) {
-                            failedUnchecked(e);
+                        } catch (Throwable e) {
+                            loan.failed(e);
                             throw e;
                         } finally {
-                            %s;
+                            exit(loan);
                         }
                     }
                 """.formatted(
@@ -300,9 +217,11 @@ public final class GenerateForwarders {
                         method.getTypeParameters().isEmpty() ? "" : "<T> ",
                         result,
                         name,
-                        parametersOf(method),
-                        fenced ? "enter()" : "enterLight()",
-                        String.join(";\n            ", steps),
-                        fenced ? "exit()" : "exitLight()");
+                        IntStream.range(0, count)
+                                .mapToObj(i -> method.getParameters().get(i).asType() + " a" + i)
+                                .collect(Collectors.joining(", ")),
+                        detached,
+                        kind.matches("light|sync|parameter") ? "enterLight()" : "enter()",
+                        String.join(";\n            ", steps));
     }
 }

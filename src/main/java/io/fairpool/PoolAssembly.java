@@ -8,12 +8,12 @@ import io.fairpool.internal.keeper.LimitPolicy;
 import io.fairpool.internal.keeper.Opener;
 import io.fairpool.internal.keeper.Steering;
 import io.fairpool.internal.metrics.Telemetry;
-import io.fairpool.internal.physical.ConnectionFactory;
-import io.fairpool.internal.physical.PhysicalConnection;
 import io.fairpool.internal.pool.Lifecycle;
 import io.fairpool.internal.pool.Pool;
 import io.fairpool.internal.runtime.Listeners;
 import io.fairpool.internal.runtime.Workers;
+import io.fairpool.internal.session.ConnectionFactory;
+import io.fairpool.internal.session.Session;
 import io.fairpool.internal.settings.Settings;
 import io.fairpool.internal.settings.SettingsTable;
 import io.fairpool.internal.sizing.SizingPolicies;
@@ -60,7 +60,7 @@ final class PoolAssembly {
     }
 
     private Keeper.Supply supply(Supplier<Settings> settings, Workers workers, Steering steering, Backoff backoff) {
-        ConnectionFactory factory = new ConnectionFactory(settings.get());
+        ConnectionFactory factory = new ConnectionFactory(settings.get(), workers.clock());
         Consumer<String> log = sentence -> steering.log().info("{} {}", workers.poolName(), sentence);
         Optional<LimitPolicy> sizing = SizingPolicies.of(settings, log);
         if (settings.get().isSet(SettingsTable.FLEET_NAME)) {
@@ -69,7 +69,7 @@ final class PoolAssembly {
         }
         Opener opener = new Opener() {
             @Override
-            public PhysicalConnection open(Credentials credentials, long loginBound) throws SQLException {
+            public Session open(Credentials credentials, long loginBound) throws SQLException {
                 return factory.open(credentials, loginBound, settings.get().nanosOrForever(SettingsTable.OPEN_TIMEOUT));
             }
 

@@ -8,8 +8,8 @@ import io.fairpool.api.PoolListener;
 import io.fairpool.api.PoolSnapshot;
 import io.fairpool.internal.diagnosis.Diagnosis;
 import io.fairpool.internal.diagnosis.Snapshot;
+import io.fairpool.internal.handle.Recovery;
 import io.fairpool.internal.keeper.Backoff;
-import io.fairpool.internal.logical.LogicalConnection;
 import io.fairpool.internal.pool.Lifecycle;
 import io.fairpool.internal.pool.Pool;
 import io.fairpool.internal.runtime.Listeners;
@@ -17,7 +17,6 @@ import io.fairpool.internal.runtime.Scheduler;
 import io.fairpool.internal.runtime.Workers;
 import io.fairpool.internal.settings.Settings;
 import io.fairpool.internal.settings.SettingsTable;
-import io.fairpool.internal.xa.Recovery;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
@@ -318,12 +317,11 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
     @Override
     public void evict(Connection connection) {
         try {
-            if (!(connection instanceof LogicalConnection) && connection.isClosed()) {
-                return;
-            }
             Pool current = pool;
-            if (current == null || !current.evict(connection)) {
-                throw new IllegalArgumentException("The connection is not from " + name());
+            if (current != null) {
+                current.evict(connection);
+            } else if (!connection.isClosed()) {
+                throw new SQLException("the pool has not started");
             }
         } catch (SQLException notAWrapper) {
             throw new IllegalArgumentException("The connection is not from " + name(), notAWrapper);

@@ -33,14 +33,13 @@ class ArchitectureTest {
             packages("internal.diagnosis"),
             packages("internal.keeper"),
             packages("internal.entry"),
-            packages("internal.transaction", "internal.xa"),
-            packages("internal.logical"),
-            packages("internal.physical"),
+            packages("internal.handle"),
+            packages("internal.session"),
+            packages("internal.dialect"),
             packages("internal.bag"),
             packages("internal.settings"),
             packages("internal.secrets"),
             packages("internal.runtime"),
-            packages("internal.sql"),
             packages("api", "internal.text"));
 
     /** What every user has: java.base, java.sql with what it brings, and the two required libraries. */

@@ -1,8 +1,8 @@
 package io.fairpool.api;
 
 /**
- * Why a {@code Connection} under {@link Pooling#TRANSACTION} keeps its session until it is closed. Later releases may add
- * causes.
+ * What tied a loan to its session. Under {@link Pooling#TRANSACTION} the {@code Connection} then keeps that session until
+ * it is closed. In every mode the session is reset afterwards, if the cause leaves state. Later releases may add causes.
  */
 public enum PinCause {
     /** {@code SET}, {@code RESET}, {@code USE}, {@code set_config} and the like. */
@@ -30,5 +30,7 @@ public enum PinCause {
     /** A {@code Blob} or {@code Clob}, which may read and write through the session. */
     LARGE_OBJECT,
     /** The database is not of the PostgreSQL or MySQL family. */
-    UNKNOWN_DATABASE
+    UNKNOWN_DATABASE,
+    /** A function or trigger that left state, or may have. */
+    FUNCTION
 }

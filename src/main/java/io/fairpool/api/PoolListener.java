@@ -74,6 +74,13 @@ public interface PoolListener {
      */
     default void onPin(PinCause cause) {}
 
+    /**
+     * A loan left state in its session, which {@code cleanSession} now removes. Called on the returning thread.
+     *
+     * @param cause the first thing that left state
+     */
+    default void onReset(PinCause cause) {}
+
     /** The pool was closed. Called once. */
     default void onShutdown() {}
 }

@@ -1,13 +1,13 @@
 package io.fairpool.jta;
 
 import io.fairpool.PooledDataSource;
-import io.fairpool.internal.xa.Branch;
-import io.fairpool.internal.xa.Recovery;
+import io.fairpool.internal.handle.Branch;
+import io.fairpool.internal.handle.JtaBinding;
+import io.fairpool.internal.handle.Recovery;
 import jakarta.transaction.RollbackException;
 import jakarta.transaction.Status;
 import jakarta.transaction.Synchronization;
 import jakarta.transaction.SystemException;
-import jakarta.transaction.Transaction;
 import jakarta.transaction.TransactionManager;
 import jakarta.transaction.TransactionSynchronizationRegistry;
 import java.io.PrintWriter;
@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Within one transaction, every {@code getConnection} shares one connection. It stays with the transaction after
  * {@code close()}, and returns to the pool when the transaction completes, which also closes its handles. Local
  * {@code commit}, {@code rollback} and auto-commit are refused meanwhile. A connection borrowed outside a transaction
- * is an ordinary loan, and never joins one.
+ * stays open until it is closed, and joins each transaction in which it runs a statement.
  *
  * <p>All methods are safe to call from any thread. Close the pool itself when you are done.
  */
@@ -37,6 +37,7 @@ public final class JtaDataSource implements DataSource {
     private final TransactionManager manager;
     private final TransactionSynchronizationRegistry registry;
     private final Recovery recovery;
+    private final JtaBinding.Transactions transactions = new ThreadsTransaction();
 
     /**
      * Wraps a pool, without starting it.
@@ -76,23 +77,19 @@ public final class JtaDataSource implements DataSource {
      */
     @Override
     public Connection getConnection() throws SQLException {
-        try {
-            Transaction transaction = manager.getTransaction();
-            int status = transaction == null ? Status.STATUS_NO_TRANSACTION : transaction.getStatus();
-            if (transaction == null || status == Status.STATUS_NO_TRANSACTION || status == Status.STATUS_COMMITTED) {
-                return pool.getConnection();
-            }
-            if (status != Status.STATUS_ACTIVE && status != Status.STATUS_MARKED_ROLLBACK) {
-                throw new SQLException(
-                        pool.getName()
-                                + ": this thread's JTA transaction is ending, or was rolled back, perhaps by a timeout",
-                        "25000");
-            }
-            return enlistment().share(transaction);
-        } catch (RollbackException | SystemException | IllegalStateException e) {
-            throw new SQLException(
-                    pool.getName() + " cannot join this thread's JTA transaction: " + e.getMessage(), "25000", e);
+        if (!transactions.isActive()) {
+            return JtaBinding.outside(pool.getConnection(), transactions);
         }
+        try {
+            return enlistment().share();
+        } catch (IllegalStateException e) {
+            throw cannotJoin(e);
+        }
+    }
+
+    private SQLException cannotJoin(Exception cause) {
+        return new SQLException(
+                pool.getName() + " cannot join this thread's JTA transaction: " + cause.getMessage(), "25000", cause);
     }
 
     /** Always throws: a transaction's connection is shared, so it cannot have a user for each caller. */
@@ -116,39 +113,83 @@ public final class JtaDataSource implements DataSource {
     /** The pool's part in one transaction. */
     private final class Enlistment {
         private final Lock lock = new ReentrantLock();
-        private @Nullable Branch branch;
+        private volatile @Nullable Branch branch;
 
-        Connection share(Transaction transaction) throws SQLException, RollbackException, SystemException {
+        Connection share() throws SQLException {
             lock.lock();
             try {
-                if (branch == null) {
-                    branch = enlist(transaction, new Branch(pool.getConnection(), recovery));
-                }
-                return branch.newHandle();
+                Branch shared = branch;
+                return shared == null
+                        ? JtaBinding.inside(pool.getConnection(), transactions)
+                        : JtaBinding.sharing(shared, transactions);
             } finally {
                 lock.unlock();
             }
         }
     }
 
-    private Branch enlist(Transaction transaction, Branch branch) throws RollbackException, SystemException {
-        try {
-            registry.registerInterposedSynchronization(new Synchronization() {
-                @Override
-                public void beforeCompletion() {}
+    private final class ThreadsTransaction implements JtaBinding.Transactions {
+        @Override
+        public boolean isActive() throws SQLException {
+            int status;
+            try {
+                status = manager.getStatus();
+            } catch (SystemException e) {
+                throw cannotJoin(e);
+            }
+            if (status == Status.STATUS_ACTIVE || status == Status.STATUS_MARKED_ROLLBACK) {
+                return true;
+            }
+            if (status == Status.STATUS_NO_TRANSACTION || status == Status.STATUS_COMMITTED || isAfterCompletion()) {
+                return false;
+            }
+            throw new SQLException(
+                    pool.getName()
+                            + ": this thread's JTA transaction is ending, or was rolled back, perhaps by a timeout",
+                    "25000");
+        }
 
-                @Override
-                public void afterCompletion(int status) {
+        /** The status is the same in a callback after a rollback as in a thread that has not yet heard of its timeout. */
+        private static boolean isAfterCompletion() {
+            return StackWalker.getInstance()
+                    .walk(frames ->
+                            frames.anyMatch(frame -> frame.getMethodName().equals("afterCompletion")));
+        }
+
+        @Override
+        public void enlist(Branch branch) throws SQLException {
+            boolean enlisted = false;
+            try {
+                registry.registerInterposedSynchronization(new Synchronization() {
+                    @Override
+                    public void beforeCompletion() {}
+
+                    @Override
+                    public void afterCompletion(int status) {
+                        branch.release();
+                    }
+                });
+                if (!manager.getTransaction().enlistResource(branch)) {
+                    throw new SystemException(
+                            "the manager could not start a branch on the connection; its log says why");
+                }
+                enlisted = true;
+                Enlistment enlistment = enlistment();
+                if (enlistment.branch == null) {
+                    enlistment.branch = branch;
+                }
+            } catch (RollbackException | SystemException | IllegalStateException e) {
+                throw cannotJoin(e);
+            } finally {
+                if (!enlisted) {
                     branch.release();
                 }
-            });
-            if (!transaction.enlistResource(branch)) {
-                throw new SystemException("the manager could not start a branch on the connection; its log says why");
             }
-            return branch;
-        } catch (Throwable e) {
-            branch.release();
-            throw e;
+        }
+
+        @Override
+        public Recovery recovery() {
+            return recovery;
         }
     }
 

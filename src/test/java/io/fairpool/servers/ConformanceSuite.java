@@ -159,7 +159,7 @@ abstract class ConformanceSuite {
         assertThrows(SQLException.class, drivers::executeQuery);
         assertThrows(SQLException.class, rows::next);
         assertThat(text(pool, "SELECT count(*) FROM items")).isEqualTo("2");
-        assertThat(connects).hasValue(1);
+        assertThat(connects).hasValueBetween(1, target.isProxied() ? 2 : 1);
     }
 
     @Test
@@ -261,7 +261,7 @@ abstract class ConformanceSuite {
             }
         }
         assertThat(text(pool, ITEMS)).isEqualTo("1");
-        assertThat(connects).hasValue(1);
+        assertThat(connects).hasValueBetween(1, target.isProxied() ? 2 : 1);
     }
 
     @Test
@@ -298,7 +298,7 @@ abstract class ConformanceSuite {
             execute(connection, "INSERT INTO items VALUES (1)");
         }
         assertOnlyTheNextLoansWorkIsKept();
-        assertThat(connects).hasValue(1);
+        assertThat(connects).hasValueBetween(1, target.isProxied() ? 2 : 1);
     }
 
     @Test

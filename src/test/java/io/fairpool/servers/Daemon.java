@@ -74,7 +74,10 @@ public final class Daemon implements AutoCloseable {
                 "--innodb-redo-log-capacity=8M",
                 "--innodb-doublewrite=OFF",
                 "--innodb-flush-method=nosync"));
-        run(folder, Stream.concat(command.stream(), Stream.of("--initialize-insecure")).toArray(String[]::new));
+        run(
+                folder,
+                Stream.concat(command.stream(), Stream.of("--initialize-insecure"))
+                        .toArray(String[]::new));
         command.addAll(List.of(
                 "--socket=socket",
                 "--mysqlx=OFF",
@@ -93,7 +96,9 @@ public final class Daemon implements AutoCloseable {
                 .redirectErrorStream(true)
                 .redirectOutput(log.toFile())
                 .start();
-        assertThat(process.onExit().join().exitValue()).as(Files.readString(log)).isZero();
+        assertThat(process.onExit().join().exitValue())
+                .as(Files.readString(log))
+                .isZero();
     }
 
     private static Daemon mariaDb(Path folder, List<String> options) throws IOException {
@@ -101,20 +106,20 @@ public final class Daemon implements AutoCloseable {
         int port = Programs.freePort();
         Files.createDirectories(folder.resolve("data/shop"));
         List<String> command = new ArrayList<>(List.of(
-                        program,
-                        "--no-defaults",
-                        "--user=" + System.getProperty("user.name"),
-                        "--datadir=" + folder.resolve("data"),
-                        "--socket=socket",
-                        "--bind-address=127.0.0.1",
-                        "--port=" + port,
-                        "--skip-name-resolve",
-                        "--innodb-buffer-pool-size=16M",
-                        "--innodb-log-file-size=4M",
-                        "--innodb-file-per-table=0",
-                        "--debug-no-sync",
-                        "--innodb-flush-method=nosync",
-                        "--innodb-flush-log-at-trx-commit=0"));
+                program,
+                "--no-defaults",
+                "--user=" + System.getProperty("user.name"),
+                "--datadir=" + folder.resolve("data"),
+                "--socket=socket",
+                "--bind-address=127.0.0.1",
+                "--port=" + port,
+                "--skip-name-resolve",
+                "--innodb-buffer-pool-size=16M",
+                "--innodb-log-file-size=4M",
+                "--innodb-file-per-table=0",
+                "--debug-no-sync",
+                "--innodb-flush-method=nosync",
+                "--innodb-flush-log-at-trx-commit=0"));
         command.addAll(options);
         return new Daemon(folder, port, command);
     }

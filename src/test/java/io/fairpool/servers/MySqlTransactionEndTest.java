@@ -60,7 +60,8 @@ class MySqlTransactionEndTest {
                     connection.commit();
                     connection.setAutoCommit(true);
                 }
-                assertThat(server.column("SELECT id FROM " + database + ".notes")).hasSize(loan);
+                assertThat(server.column("SELECT id FROM " + database + ".notes"))
+                        .hasSize(loan);
             }
         }
     }
@@ -88,7 +89,8 @@ class MySqlTransactionEndTest {
     void aReturnNeverCommits(MySql server, Blanking blanking) throws SQLException {
         String database = server.newDatabase("CREATE TABLE notes (id int)");
         for (String settings : new String[] {"", "resetSql=DO 1"}) {
-            try (PooledDataSource pool = server.target("mysql", database, OPTIONS).pool(1)) {
+            try (PooledDataSource pool =
+                    server.target("mysql", database, OPTIONS).pool(1)) {
                 pool.setSettings(settings);
                 for (boolean typed : new boolean[] {true, false}) {
                     try (Connection connection = pool.getConnection()) {

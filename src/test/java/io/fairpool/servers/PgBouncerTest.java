@@ -8,7 +8,6 @@ import io.fairpool.testing.Logs;
 import io.fairpool.testing.Postgres;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -59,22 +58,6 @@ class PgBouncerTest {
     class InTransactionMode extends ConformanceSuite {
         InTransactionMode() {
             super(transactionMode);
-        }
-    }
-
-    /** A limit that the manual warns of. */
-    @Test
-    void inTransactionModeASessionSettingReachesOtherClientsDuringTheLoan(@TempDir Path folder) throws Exception {
-        Target oneServerConnection =
-                start(folder, "?prepareThreshold=0", "pool_mode = transaction", "default_pool_size = 1");
-        try (PooledDataSource pool = oneServerConnection.pool(2);
-                Connection one = pool.getConnection();
-                Connection other = pool.getConnection()) {
-            one.setSchema("information_schema");
-            one.setTransactionIsolation(Connection.TRANSACTION_SERIALIZABLE);
-
-            assertThat(other.getSchema()).isEqualTo("information_schema");
-            assertThat(Sql.text(other, "SHOW transaction_isolation")).isEqualTo("serializable");
         }
     }
 

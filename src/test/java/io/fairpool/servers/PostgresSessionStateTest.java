@@ -217,7 +217,8 @@ class PostgresSessionStateTest {
     }
 
     @Test
-    void withoutResetSqlServerSideStateSurvives() throws SQLException {
+    void withoutCleanSessionServerSideStateSurvives() throws SQLException {
+        pool.setCleanSession(false);
         leaveServerSideState();
 
         assertThat(lockIsFree()).isFalse();

@@ -46,10 +46,10 @@ class RoundTripsTest {
         @CsvSource({
             "read,         deferSettings=true,  2",
             "write,        deferSettings=true,  3",
-            "serializable, deferSettings=true,  2",
-            "serializable, autoCommit=false,    2",
-            "serializable, deferSettings=false, 5",
-            "serializable, deferBegin=true,     2",
+            "serializable, deferSettings=true,  3",
+            "serializable, autoCommit=false,    3",
+            "serializable, deferSettings=false, 6",
+            "serializable, deferBegin=true,     3",
             "tenant,       deferSettings=true,  3",
             "tenant,       deferSettings=false, 4",
             "empty,        deferSettings=true,  0",
@@ -60,7 +60,7 @@ class RoundTripsTest {
             "procedure read, deferBegin=true,   3",
             "read,         pooling=transaction, 2",
             "write,        pooling=transaction, 3",
-            "serializable, pooling=transaction, 2",
+            "serializable, pooling=transaction, 3",
             "tenant,       pooling=transaction, 3"
         })
         void requestsCost(String requests, String setting, int expected) throws SQLException {
@@ -101,8 +101,8 @@ class RoundTripsTest {
             "mariadb, write,                    deferSettings=false, 5",
             "mariadb, read read read read write, deferSettings=true, 13",
             "mariadb, serializable,             deferSettings=true,  2",
-            "mariadb, tenant,                   deferSettings=true,  2", // The driver skips a repeated USE.
-            "mysql,   tenant,                   deferSettings=true,  3",
+            "mariadb, tenant,                   deferSettings=true,  4",
+            "mysql,   tenant,                   deferSettings=true,  4",
             "mariadb, empty,                    deferSettings=true,  0",
             "mariadb, read,                     deferBegin=true,     2",
             "mariadb, read, deferBegin=true transactionIsolation=READ_COMMITTED, 1",

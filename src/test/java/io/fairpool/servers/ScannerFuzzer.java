@@ -2,9 +2,9 @@ package io.fairpool.servers;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fairpool.internal.sql.Effects;
-import io.fairpool.internal.sql.Flavour;
-import io.fairpool.internal.sql.SqlScanner;
+import io.fairpool.internal.dialect.Effects;
+import io.fairpool.internal.dialect.Flavour;
+import io.fairpool.internal.dialect.SqlScanner;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;

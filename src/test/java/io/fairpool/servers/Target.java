@@ -21,6 +21,11 @@ record Target(Dialect dialect, String url, String directUrl, String user, String
         return new Target(Dialect.POSTGRES, url, database.url(), Postgres.USER, "secret");
     }
 
+    /** Behind PgBouncer a session that may be dirty is not reset: the connection is replaced. */
+    boolean isProxied() {
+        return !url.equals(directUrl);
+    }
+
     PooledDataSource pool(int maxSize) {
         var pool = new PooledDataSource();
         pool.setUrl(url);

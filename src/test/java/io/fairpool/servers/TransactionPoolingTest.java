@@ -23,7 +23,6 @@ import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -155,7 +154,7 @@ class TransactionPoolingTest {
     }
 
     @Test
-    void aFutureBringsTheConnectionForItsFirstTransaction() throws Exception {
+    void aFuturesHandleKeepsItsConnectionUntilItIsClosed() throws Exception {
         CompletableFuture<Connection> future;
         try (Connection holder = holdTheConnection()) {
             future = pool.getConnectionAsync();
@@ -166,8 +165,10 @@ class TransactionPoolingTest {
             handle.setReadOnly(true);
             assertThat(loans()).isOne();
             Sql.execute(handle, "SELECT 1");
-            assertThat(loans()).isZero();
+            assertThat(loans()).isOne();
         }
+        assertThat(loans()).isZero();
+        assertThat(pins).isEmpty();
     }
 
     @ParameterizedTest
@@ -309,19 +310,12 @@ class TransactionPoolingTest {
     }
 
     @Test
-    void hooksRunForEachLoanAndResetSqlOnlyAfterAPin() throws SQLException {
+    void resetSqlRunsOnlyAfterAPin() throws SQLException {
         database.execute("CREATE SEQUENCE resets");
-        List<String> hooks = new ArrayList<>();
-        pool.setBorrowHook(
-                connection -> hooks.add(Sql.text(connection, "SELECT set_config('app.user', 'borrow', false)")));
-        pool.setReturnHook(connection -> hooks.add("return"));
         pool.setResetSql("SELECT nextval('resets')");
         try (Connection handle = pool.getConnection()) {
             String before = database.text("SELECT nextval('resets')");
-            hooks.clear();
             Sql.execute(handle, "SELECT 1");
-            Sql.execute(handle, "SELECT 2");
-            assertThat(hooks).containsExactly("borrow", "return", "borrow", "return");
             Sql.text(pool, "SELECT pg_backend_pid()");
             assertThat(database.number("SELECT last_value FROM resets")).isEqualTo(Integer.parseInt(before) + 1);
         }

@@ -38,6 +38,17 @@ class ForwardingTest {
     /** These declare no SQLException. */
     private static final Set<String> CANNOT_FAIL = Set.of("getDriverMajorVersion", "getDriverMinorVersion");
 
+    /** These need no session, and answer after the loan. */
+    private static final Set<String> CONSTANT = Set.of(
+            "getDatabaseProductName",
+            "getDatabaseProductVersion",
+            "getDatabaseMajorVersion",
+            "getDatabaseMinorVersion",
+            "getDriverName",
+            "getDriverVersion",
+            "getJDBCMajorVersion",
+            "getJDBCMinorVersion");
+
     private static final Set<String> LEGAL_AFTER_CLOSE = Set.of("close", "abort", "isClosed", "isValid");
 
     private final StubDatabase db = new StubDatabase();
@@ -116,7 +127,7 @@ class ForwardingTest {
                 assertThat(call.arguments()).isEqualTo(Arrays.asList(arguments));
             });
             if (wrapsResult) {
-                assertThat(result.getClass().getPackageName()).isEqualTo("io.fairpool.internal.logical");
+                assertThat(result.getClass().getPackageName()).isEqualTo("io.fairpool.internal.handle");
             } else {
                 assertThat(result).isEqualTo(answer);
             }
@@ -171,7 +182,7 @@ class ForwardingTest {
         }
         try (Connection next = pool.getConnection()) {
             next.getAutoCommit();
-            forEachMethod(wrapped, List.of(CANNOT_FAIL), method -> assertRefused(wrapper, method));
+            forEachMethod(wrapped, List.of(CANNOT_FAIL, CONSTANT), method -> assertRefused(wrapper, method));
             assertThat(next.isClosed()).isFalse();
         }
     }

@@ -4,7 +4,7 @@ import io.fairpool.api.AcquireTimeoutException.Reason;
 import io.fairpool.api.LimitChange;
 import io.fairpool.api.PoolSnapshot.Loan;
 import io.fairpool.internal.keeper.Status;
-import io.fairpool.internal.physical.CheckFailedException;
+import io.fairpool.internal.session.CheckFailedException;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;

@@ -7,7 +7,7 @@ import java.util.regex.Pattern;
 
 /** Reads stack traces, whose innermost frame comes first. */
 public final class Frames {
-    private static final String WRAPPERS = "io.fairpool.internal.logical.";
+    private static final String WRAPPERS = "io.fairpool.internal.handle.";
     private static final List<String> PLATFORM = prefixes("java javax jdk sun com.sun kotlin kotlinx scala");
     private static final List<String> POOL = List.of(
             "io.fairpool.internal.",

@@ -3,10 +3,10 @@ package io.fairpool.internal.entry;
 import io.fairpool.api.CloseReason;
 import io.fairpool.internal.bag.ConcurrentBag;
 import io.fairpool.internal.bag.Seat;
-import io.fairpool.internal.logical.Lender;
-import io.fairpool.internal.logical.LogicalConnection;
-import io.fairpool.internal.physical.PhysicalConnection;
+import io.fairpool.internal.handle.Lender;
+import io.fairpool.internal.handle.Loan;
 import io.fairpool.internal.runtime.Clock;
+import io.fairpool.internal.session.Session;
 import java.sql.SQLException;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
@@ -31,13 +31,13 @@ public final class Entry {
     public static final int OVER_LIMIT = Seat.FIRM_BAR;
 
     public final Seat<Entry> seat;
-    public final PhysicalConnection physical;
+    public final Session session;
     public final Origin origin;
     public final Lender lender;
     public final KeeperNotes notes = new KeeperNotes();
 
-    /** The handle of a used loan. Not volatile: the atomic increment that begins a call publishes it. */
-    public @Nullable LogicalConnection user;
+    /** The loan, once it is used. Not volatile: the atomic increment that begins a call publishes it. */
+    public @Nullable Loan user;
 
     private final AtomicReference<@Nullable BorrowSite> borrowSite = new AtomicReference<>();
 
@@ -56,8 +56,8 @@ public final class Entry {
      *
      * @param lenders makes the borrower's side of the connection
      */
-    public Entry(PhysicalConnection physical, Origin origin, Function<Entry, Lender> lenders) {
-        this.physical = physical;
+    public Entry(Session session, Origin origin, Function<Entry, Lender> lenders) {
+        this.session = session;
         this.origin = origin;
         seat = ConcurrentBag.newSeat(this, origin.openedAt(), origin.openedAt() + Clock.FOREVER);
         lender = lenders.apply(this);
@@ -145,13 +145,13 @@ public final class Entry {
 
     /** Whether a borrower is inside a call that may work on the server. */
     public boolean isInCall() {
-        LogicalConnection handle = user;
-        return handle != null && handle.isInCall();
+        Loan loan = user;
+        return loan != null && loan.isInCall();
     }
 
     /** A number that changes when a borrower's statement is answered, or a call begins or ends. */
     public int activity() {
-        return 2 * physical.statementsAnswered() + (isInCall() ? 1 : 0);
+        return 2 * session.statementsAnswered() + (isInCall() ? 1 : 0);
     }
 
     /** Whatever the driver threw, as an error that shows no secret. */

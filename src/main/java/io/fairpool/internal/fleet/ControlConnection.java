@@ -2,10 +2,10 @@ package io.fairpool.internal.fleet;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.fairpool.internal.dialect.JdbcWork;
 import io.fairpool.internal.fleet.Census.Row;
 import io.fairpool.internal.fleet.LockLayout.Lock;
 import io.fairpool.internal.fleet.Sites.Site;
-import io.fairpool.internal.physical.PhysicalConnection;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -128,10 +128,10 @@ final class ControlConnection {
 
     /** Frees the thread that is using it, which must still close it. */
     void abort() {
-        PhysicalConnection.attempt("abort", () -> connection.abort(Runnable::run));
+        JdbcWork.attempt("abort", () -> connection.abort(Runnable::run));
     }
 
     void close() {
-        PhysicalConnection.attempt("close", connection::close);
+        JdbcWork.attempt("close", connection::close);
     }
 }

@@ -7,20 +7,20 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.fairpool.api.CloseReason;
 import io.fairpool.api.Credentials;
+import io.fairpool.internal.dialect.ErrorClassifier;
 import io.fairpool.internal.fleet.Claims.Claim;
 import io.fairpool.internal.fleet.Planner.Plan;
 import io.fairpool.internal.fleet.Planner.Wish;
 import io.fairpool.internal.fleet.Sites.Site;
 import io.fairpool.internal.keeper.Steering;
-import io.fairpool.internal.physical.ConnectionFactory;
-import io.fairpool.internal.physical.ErrorClassifier;
-import io.fairpool.internal.physical.PhysicalConnection;
 import io.fairpool.internal.runtime.Clock;
 import io.fairpool.internal.runtime.DriverCall;
 import io.fairpool.internal.runtime.DriverCalls;
 import io.fairpool.internal.runtime.Pass;
 import io.fairpool.internal.runtime.Workers;
 import io.fairpool.internal.secrets.LoginCredentials;
+import io.fairpool.internal.session.ConnectionFactory;
+import io.fairpool.internal.session.Session;
 import io.fairpool.internal.settings.Settings;
 import io.fairpool.internal.settings.SettingsTable;
 import java.sql.SQLException;
@@ -61,7 +61,7 @@ final class Coordinator {
     private static final class Join extends DriverCall {}
 
     /** A slot set aside for a connect, and the control connection that held its ticket at the time. */
-    record Reservation(Claim<PhysicalConnection> claim, ControlConnection control) {}
+    record Reservation(Claim<Session> claim, ControlConnection control) {}
 
     private final Supplier<Settings> settings;
     private final Clock clock;
@@ -74,7 +74,7 @@ final class Coordinator {
     private final Observer observer;
     private final FleetLog log;
     private final Schedule schedule;
-    private final Planner<PhysicalConnection> planner = new Planner<>();
+    private final Planner<Session> planner = new Planner<>();
     private final DriverCalls<Join> joins;
 
     private @Nullable ControlConnection control;
@@ -152,7 +152,7 @@ final class Coordinator {
         long deadline = clock.nanos() + SLOT_WAIT;
         for (boolean first = true; inService; first = false) {
             if (control != null) {
-                Claim<PhysicalConnection> claim = planner.claims.reserve();
+                Claim<Session> claim = planner.claims.reserve();
                 if (claim != null) {
                     return new Reservation(claim, control);
                 }
@@ -175,7 +175,7 @@ final class Coordinator {
         planner.claims.locked(reservation.claim(), pid);
     }
 
-    synchronized void filled(Reservation reservation, PhysicalConnection connection) {
+    synchronized void filled(Reservation reservation, Session connection) {
         planner.claims.opened(reservation.claim(), connection);
         connectEnded();
     }
@@ -320,7 +320,7 @@ final class Coordinator {
         while (true) {
             ControlConnection current = control;
             if (current == null) {
-                planner.claims.beforeCensus(PhysicalConnection::isGone);
+                planner.claims.beforeCensus(Session::isGone);
                 if (!inService || planner.claims.open() + planner.claims.opening() == 0) {
                     thread = null;
                     return null;
@@ -398,7 +398,7 @@ final class Coordinator {
 
     private void coordinate(ControlConnection current) {
         try {
-            Plan<PhysicalConnection> plan = exchange(current);
+            Plan<Session> plan = exchange(current);
             if (plan.takesTickets()) {
                 plan = exchange(current);
             }
@@ -414,14 +414,14 @@ final class Coordinator {
         }
     }
 
-    private Plan<PhysicalConnection> exchange(ControlConnection current) throws SQLException {
+    private Plan<Session> exchange(ControlConnection current) throws SQLException {
         synchronized (this) {
-            planner.claims.beforeCensus(PhysicalConnection::isGone);
+            planner.claims.beforeCensus(Session::isGone);
             schedule.censusBegan(clock.nanos());
         }
         observer.beforeCensus();
         Census census = current.census();
-        Plan<PhysicalConnection> plan = step(census, current);
+        Plan<Session> plan = step(census, current);
         current.change(plan.lock(), plan.unlock());
         observer.observe(census, plan, current.pid(), current.clients(census));
         retire(plan.condemned().lost(), CloseReason.BROKEN);
@@ -429,7 +429,7 @@ final class Coordinator {
         return plan;
     }
 
-    private synchronized Plan<PhysicalConnection> step(Census census, ControlConnection current) {
+    private synchronized Plan<Session> step(Census census, ControlConnection current) {
         long now = clock.nanos();
         int wanted = now - shortOfSlotsUntil < 0 ? Math.max(want, planner.claims.inUse() + 1) : want;
         notifyAll();
@@ -437,7 +437,7 @@ final class Coordinator {
     }
 
     /** Sets the limit and the time of the next census, and returns whether the limit moved. */
-    private synchronized boolean adopt(Plan<PhysicalConnection> plan) {
+    private synchronized boolean adopt(Plan<Session> plan) {
         boolean moved = plan.limit() != limit;
         if (plan.limit() < limit) {
             schedule.quicken(); // Slots are about to empty, and another pool is waiting for their tickets.
@@ -448,7 +448,7 @@ final class Coordinator {
         return moved;
     }
 
-    private void retire(List<PhysicalConnection> connections, CloseReason reason) {
+    private void retire(List<Session> connections, CloseReason reason) {
         if (!connections.isEmpty()) {
             pool.retireIf(connections::contains, reason);
         }

@@ -11,10 +11,10 @@ import io.fairpool.internal.keeper.Demand;
 import io.fairpool.internal.keeper.LimitPolicy;
 import io.fairpool.internal.keeper.Opener;
 import io.fairpool.internal.keeper.Steering;
-import io.fairpool.internal.physical.ConnectionFactory;
-import io.fairpool.internal.physical.PhysicalConnection;
 import io.fairpool.internal.runtime.Clock;
 import io.fairpool.internal.runtime.Workers;
+import io.fairpool.internal.session.ConnectionFactory;
+import io.fairpool.internal.session.Session;
 import io.fairpool.internal.settings.Settings;
 import io.fairpool.internal.settings.SettingsTable;
 import java.sql.Connection;
@@ -95,7 +95,7 @@ public final class Fleet implements LimitPolicy, Opener {
     }
 
     @Override
-    public @Nullable PhysicalConnection open(Credentials credentials, long loginBoundNanos) throws SQLException {
+    public @Nullable Session open(Credentials credentials, long loginBoundNanos) throws SQLException {
         Reservation reservation = coordinator.reserve(credentials, loginBoundNanos);
         if (reservation == null) {
             return null;
@@ -103,7 +103,7 @@ public final class Fleet implements LimitPolicy, Opener {
         boolean filled = false;
         try {
             long setupBound = settings.get().nanosOrForever(SettingsTable.OPEN_TIMEOUT);
-            PhysicalConnection connection =
+            Session connection =
                     factory.open(credentials, loginBoundNanos, setupBound, loggedIn -> lock(loggedIn, reservation));
             coordinator.filled(reservation, connection);
             filled = true;

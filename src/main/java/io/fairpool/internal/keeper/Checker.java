@@ -61,7 +61,7 @@ final class Checker {
         @Override
         protected void run() throws SQLException {
             try {
-                entry.physical.check(timeout);
+                entry.session.check(timeout);
             } catch (Throwable thrown) {
                 throw entry.presentable(thrown);
             }

@@ -4,7 +4,7 @@ import io.fairpool.api.CloseReason;
 import io.fairpool.internal.bag.ConcurrentBag;
 import io.fairpool.internal.bag.Seat;
 import io.fairpool.internal.entry.Entry;
-import io.fairpool.internal.logical.LogicalConnection;
+import io.fairpool.internal.handle.Loan;
 import io.fairpool.internal.runtime.DriverCall;
 import io.fairpool.internal.runtime.DriverCalls;
 import io.fairpool.internal.runtime.Events;
@@ -59,24 +59,24 @@ final class Closer {
 
         @Override
         protected void run() {
-            LogicalConnection user = entry.user;
+            Loan user = entry.user;
             boolean busy = user != null && user.isInCall();
             CloseReason reason = entry.closeReason();
             // Only at shutdown is a connection that was taken back both healthy and worth the wait for a rollback.
             boolean broken =
                     reason == CloseReason.FAILED_CHECK || (entry.wasRevoked() && reason != CloseReason.SHUTDOWN);
             try {
-                if (user != null && busy && !entry.physical.cancel()) {
+                if (user != null && busy && !entry.session.cancel()) {
                     user.cancelStatements();
                 }
             } finally {
-                entry.physical.destroy(busy || broken);
+                entry.session.destroy(busy || broken);
             }
         }
 
         @Override
         protected void abort() {
-            entry.physical.abort();
+            entry.session.abort();
         }
 
         @Override

@@ -2,7 +2,6 @@ package io.fairpool.internal.keeper;
 
 import io.fairpool.api.Credentials;
 import io.fairpool.api.PoolListener;
-import io.fairpool.internal.physical.PhysicalConnection;
 import io.fairpool.internal.runtime.DriverCall;
 import io.fairpool.internal.runtime.DriverCalls;
 import io.fairpool.internal.runtime.Events;
@@ -12,6 +11,7 @@ import io.fairpool.internal.runtime.Pass;
 import io.fairpool.internal.runtime.Spans;
 import io.fairpool.internal.runtime.Throttle;
 import io.fairpool.internal.runtime.Workers;
+import io.fairpool.internal.session.Session;
 import java.sql.SQLException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -56,7 +56,7 @@ final class Connector {
 
     /** Takes in what a connect has opened. If it throws, it is called again with the same login. */
     interface Receiver {
-        void receive(Login login, PhysicalConnection connection, Pass pass);
+        void receive(Login login, Session connection, Pass pass);
     }
 
     Connector(
@@ -130,7 +130,7 @@ final class Connector {
 
         @Override
         protected boolean onReturn(Pass pass) {
-            PhysicalConnection connection = login.connection;
+            Session connection = login.connection;
             Failure error = failure();
             if (connection != null) {
                 if (!isHeard(listener -> listener.onConnect(took()), pass)) {

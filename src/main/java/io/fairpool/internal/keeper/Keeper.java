@@ -4,8 +4,7 @@ import io.fairpool.api.CloseReason;
 import io.fairpool.internal.entry.Entries;
 import io.fairpool.internal.entry.Entry;
 import io.fairpool.internal.entry.Origin;
-import io.fairpool.internal.logical.Lender;
-import io.fairpool.internal.physical.PhysicalConnection;
+import io.fairpool.internal.handle.Lender;
 import io.fairpool.internal.runtime.Clock;
 import io.fairpool.internal.runtime.DriverCalls;
 import io.fairpool.internal.runtime.Events;
@@ -15,6 +14,7 @@ import io.fairpool.internal.runtime.Pass;
 import io.fairpool.internal.runtime.Scheduler;
 import io.fairpool.internal.runtime.Throttle;
 import io.fairpool.internal.runtime.Workers;
+import io.fairpool.internal.session.Session;
 import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -261,7 +261,7 @@ public final class Keeper {
         private boolean added;
 
         @Override
-        public void receive(Login login, PhysicalConnection connection, Pass pass) {
+        public void receive(Login login, Session connection, Pass pass) {
             if (entry == null) {
                 Origin origin = new Origin(poolName, ++opened, pass.now, login.credentials.secrets(), login.lifetime);
                 entry = new Entry(connection, origin, owner::lenderFor);

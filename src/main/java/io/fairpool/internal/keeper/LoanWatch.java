@@ -108,7 +108,7 @@ final class LoanWatch {
 
     /** A statement answered since the last look shows that the connection worked then, or later. */
     private void noteAnswers(Entry entry) {
-        int answered = entry.physical.statementsAnswered();
+        int answered = entry.session.statementsAnswered();
         if (answered != entry.notes.statementsAnswered) {
             entry.notes.statementsAnswered = answered;
             entry.seat.confirm(entries.lookedAt());

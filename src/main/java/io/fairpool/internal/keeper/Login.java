@@ -1,10 +1,10 @@
 package io.fairpool.internal.keeper;
 
 import io.fairpool.api.Credentials;
-import io.fairpool.internal.physical.ErrorClassifier;
-import io.fairpool.internal.physical.PhysicalConnection;
+import io.fairpool.internal.dialect.ErrorClassifier;
 import io.fairpool.internal.runtime.Clock;
 import io.fairpool.internal.secrets.LoginCredentials;
+import io.fairpool.internal.session.Session;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
@@ -30,7 +30,7 @@ final class Login {
     boolean refused;
 
     @Nullable
-    PhysicalConnection connection;
+    Session connection;
 
     /**
      * Prepares a login.

@@ -1,7 +1,7 @@
 package io.fairpool.internal.keeper;
 
 import io.fairpool.api.Credentials;
-import io.fairpool.internal.physical.PhysicalConnection;
+import io.fairpool.internal.session.Session;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
@@ -15,7 +15,7 @@ public interface Opener {
      * @param loginBoundNanos how long the driver should wait for a silent server, where it can be told
      */
     @Nullable
-    PhysicalConnection open(Credentials credentials, long loginBoundNanos) throws SQLException;
+    Session open(Credentials credentials, long loginBoundNanos) throws SQLException;
 
     /**
      * Called on the scheduler's thread in every pass, so it must not block. While the pool is suspended or closed, an opener

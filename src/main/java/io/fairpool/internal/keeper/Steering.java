@@ -1,8 +1,8 @@
 package io.fairpool.internal.keeper;
 
 import io.fairpool.api.CloseReason;
-import io.fairpool.internal.physical.PhysicalConnection;
 import io.fairpool.internal.runtime.Log;
+import io.fairpool.internal.session.Session;
 import java.util.function.Predicate;
 
 /** What a policy may ask of its pool, from any thread. No method blocks. */
@@ -13,5 +13,5 @@ public interface Steering {
     Log log();
 
     /** Closes the connections that match: idle ones now, borrowed ones when they come back. */
-    void retireIf(Predicate<PhysicalConnection> condition, CloseReason reason);
+    void retireIf(Predicate<Session> condition, CloseReason reason);
 }

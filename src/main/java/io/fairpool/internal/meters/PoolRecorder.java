@@ -32,6 +32,7 @@ public final class PoolRecorder implements PoolListener {
     private final Consumer<CloseReason> closes;
     private final Consumer<LimitChange.Reason> limitChanges;
     private final Consumer<PinCause> pins;
+    private final Consumer<PinCause> resets;
     private final LongConsumer concurrentLoans;
     private final LongConsumer concurrentRequests;
 
@@ -51,6 +52,7 @@ public final class PoolRecorder implements PoolListener {
         closes = perReason(meters, "closes", "Physical connections closed", CloseReason.class);
         limitChanges = perReason(meters, "limit.changes", "Moves of the limit", LimitChange.Reason.class);
         pins = perReason(meters, "pins", "Handles that had to keep their session", PinCause.class);
+        resets = perReason(meters, "resets", "Sessions that a loan left dirty", PinCause.class);
         concurrentLoans = meters.histogram("concurrent.loans", "Loans, as sampled callers saw them");
         concurrentRequests =
                 meters.histogram("concurrent.requests", "Callers in getConnection, as sampled callers saw them");
@@ -160,6 +162,11 @@ public final class PoolRecorder implements PoolListener {
     @Override
     public void onPin(PinCause cause) {
         pins.accept(cause);
+    }
+
+    @Override
+    public void onReset(PinCause cause) {
+        resets.accept(cause);
     }
 
     @Override

@@ -1,15 +1,16 @@
 package io.fairpool.internal.pool;
 
 import io.fairpool.api.CloseReason;
-import io.fairpool.api.ConnectionHook;
 import io.fairpool.internal.bag.Seat;
+import io.fairpool.internal.dialect.JdbcWork;
 import io.fairpool.internal.entry.Entries;
 import io.fairpool.internal.entry.Entry;
-import io.fairpool.internal.logical.Lender;
-import io.fairpool.internal.logical.LogicalConnection;
-import io.fairpool.internal.physical.PhysicalConnection;
+import io.fairpool.internal.handle.Lender;
+import io.fairpool.internal.handle.Loan;
 import io.fairpool.internal.runtime.Clock;
 import io.fairpool.internal.runtime.Listeners;
+import io.fairpool.internal.session.Notices;
+import io.fairpool.internal.session.Session;
 import java.sql.SQLException;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +29,7 @@ final class EntryLender implements Lender {
     private final Errors errors;
     private final Clock clock;
     private final Listeners listeners;
-    private final @Nullable ConnectionHook returnHook;
+    private final Notices notices;
     private final LongSupplier validationTimeout;
 
     EntryLender(
@@ -37,29 +38,30 @@ final class EntryLender implements Lender {
             Errors errors,
             Clock clock,
             Listeners listeners,
-            @Nullable ConnectionHook returnHook,
+            Notices notices,
             LongSupplier validationTimeout) {
         this.entry = entry;
         this.entries = entries;
         this.errors = errors;
         this.clock = clock;
         this.listeners = listeners;
-        this.returnHook = returnHook;
+        this.notices = notices;
         this.validationTimeout = validationTimeout;
     }
 
-    boolean belongsTo(Entries pool) {
-        return entries.equals(pool);
+    @Override
+    public Session session() {
+        return entry.session;
     }
 
     @Override
-    public PhysicalConnection physical() {
-        return entry.physical;
+    public Seat<?> seat() {
+        return entry.seat;
     }
 
     @Override
-    public void firstUse(LogicalConnection handle) {
-        entry.user = handle;
+    public void firstUse(Loan loan) {
+        entry.user = loan;
     }
 
     @Override
@@ -73,16 +75,16 @@ final class EntryLender implements Lender {
     }
 
     @Override
-    public void releaseUsed(long loan, LogicalConnection handle) {
-        if (!entry.seat.beginReturn(loan)) {
+    public void release(Loan loan, @Nullable JdbcWork hook, boolean resetSqlIsDue) {
+        if (!entry.seat.beginReturn(loan.id)) {
             return;
         }
-        if (handle.isInCall()) {
-            entries.revoke(entry, loan, CloseReason.EVICTED, "another thread closed it during a call", null);
-        } else if (clean(loan, handle)) {
+        if (loan.isInCall()) {
+            entries.revoke(entry, loan.id, CloseReason.EVICTED, "another thread closed it during a call", null);
+        } else if (clean(loan, hook, resetSqlIsDue)) {
             entry.user = null;
             long lease = lease();
-            if (entries.bag.finishReturn(entry.seat, loan)) {
+            if (entries.bag.finishReturn(entry.seat, loan.id)) {
                 released(lease);
             }
         }
@@ -99,15 +101,17 @@ final class EntryLender implements Lender {
         }
     }
 
-    private boolean clean(long loan, LogicalConnection handle) {
+    private boolean clean(Loan loan, @Nullable JdbcWork hook, boolean resetSqlIsDue) {
         // On a virtual thread, I/O with the interrupt flag set would close the socket.
         boolean interrupted = Thread.interrupted();
         try {
-            handle.closeChildren();
-            entry.physical.clean(validationTimeoutNanos(), returnHook == null ? null : withOwnHandle(returnHook, loan));
+            loan.closeChildren();
+            if (!entry.session.clean(validationTimeoutNanos(), hook, resetSqlIsDue, notices)) {
+                entry.retire(CloseReason.EVICTED);
+            }
             return true;
         } catch (Throwable e) {
-            errors.cleaningFailed(entry, loan, e);
+            errors.cleaningFailed(entry, loan.id, e);
             return false;
         } finally {
             if (interrupted) {
@@ -116,29 +120,22 @@ final class EntryLender implements Lender {
         }
     }
 
-    /** The borrower's handle is closed by now, so the hook gets one of its own. */
-    private PhysicalConnection.Work withOwnHandle(ConnectionHook hook, long loan) {
-        return () -> {
-            LogicalConnection handle = new LogicalConnection(this, entry.seat, Seat.whileReturning(loan));
-            hook.apply(handle);
-            handle.closeChildren();
-        };
+    @Override
+    public void abort(long loan, @Nullable Throwable hookFailure) {
+        if (hookFailure == null) {
+            entries.revoke(entry, loan, CloseReason.EVICTED, "it was aborted", null);
+        } else {
+            entries.revoke(entry, loan, CloseReason.FAILED_RESET, "a hook failed", hookFailure);
+        }
     }
 
     @Override
-    public void abort(long loan) {
-        entries.revoke(entry, loan, CloseReason.EVICTED, "it was aborted", null);
-    }
-
-    @Override
-    public SQLException failed(long loan, SQLException error) {
-        errors.failed(entry, loan, error);
-        return error;
-    }
-
-    @Override
-    public void failedUnchecked(long loan, Throwable error) {
-        errors.failedUnchecked(entry, loan, error);
+    public void failed(long loan, Throwable error) {
+        if (error instanceof SQLException sqlError) {
+            errors.failed(entry, loan, sqlError);
+        } else {
+            errors.failedUnchecked(entry, loan, error);
+        }
     }
 
     @Override

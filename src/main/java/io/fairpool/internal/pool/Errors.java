@@ -1,9 +1,9 @@
 package io.fairpool.internal.pool;
 
 import io.fairpool.api.CloseReason;
+import io.fairpool.internal.dialect.Verdict;
 import io.fairpool.internal.entry.Entries;
 import io.fairpool.internal.entry.Entry;
-import io.fairpool.internal.physical.Verdict;
 import io.fairpool.internal.runtime.Clock;
 import io.fairpool.internal.runtime.Log;
 import io.fairpool.internal.runtime.Throttle;
@@ -28,7 +28,7 @@ final class Errors {
 
     /** Acts before the borrower hears of the error and can borrow again. */
     void failed(Entry entry, long loan, SQLException error) {
-        Verdict verdict = entry.physical.judge(error);
+        Verdict verdict = entry.session.judge(error);
         // After the loan has ended, an error comes from the pool's own abort.
         if (verdict == Verdict.HARMLESS || !entry.seat.isInProgress(loan)) {
             return;

@@ -5,12 +5,13 @@ import io.fairpool.api.PoolSnapshot.Loan.State;
 import io.fairpool.internal.bag.Seat;
 import io.fairpool.internal.diagnosis.Frames;
 import io.fairpool.internal.diagnosis.LoanReport;
+import io.fairpool.internal.dialect.SqlMask;
 import io.fairpool.internal.entry.BorrowSite;
 import io.fairpool.internal.entry.Entries;
 import io.fairpool.internal.entry.Entry;
 import io.fairpool.internal.entry.Holding;
+import io.fairpool.internal.handle.Loan;
 import io.fairpool.internal.runtime.Clock;
-import io.fairpool.internal.sql.SqlMask;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -57,9 +58,9 @@ final class LoanReader {
         Entry entry = held.entry();
         Seat.Loan loan = held.loan();
         int activity = entry.activity();
-        String sql = entry.physical.sql();
+        String sql = entry.session.sql();
         boolean busy = entry.isInCall() || entry.seat.loanBeingReturned() == loan.id();
-        State idle = entry.physical.inTransaction() ? State.IDLE_IN_TRANSACTION : State.IDLE;
+        State idle = entry.session.inTransaction() ? State.IDLE_IN_TRANSACTION : State.IDLE;
         List<StackTraceElement> site = borrowSite(held);
         List<StackTraceElement> stack = List.of();
         boolean nested = false;
@@ -80,10 +81,10 @@ final class LoanReader {
                 nested,
                 stack,
                 site,
-                sql == null ? null : SqlMask.mask(sql, entry.physical.flavour(), MAX_SQL_LENGTH),
+                sql == null ? null : SqlMask.mask(sql, entry.session.dialect().flavour(), MAX_SQL_LENGTH),
                 busy ? State.RUNNING : idle,
                 Duration.ofNanos(Math.max(0, now - entries.stateSince(entry, loan, activity))),
-                entry.physical.serverProcessId());
+                entry.session.serverProcessId());
     }
 
     private static List<StackTraceElement> borrowSite(Holding held) {
@@ -113,8 +114,9 @@ final class LoanReader {
             Entry entry = held.entry();
             int activity = entry.activity();
             boolean running = entry.isInCall();
+            Loan user = entry.user;
             Thread thread =
-                    running ? entry.physical.activity().caller() : held.loan().holder();
+                    running && user != null ? user.caller() : held.loan().holder();
             if (thread != null && (running ? fresh.size() < MAX_RUNNING_STACKS : allWait)) {
                 List<StackTraceElement> frames = List.of(thread.getStackTrace());
                 // The thread may have left the call, or the loan, before its stack was read.

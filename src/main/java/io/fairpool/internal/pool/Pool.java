@@ -2,19 +2,19 @@ package io.fairpool.internal.pool;
 
 import io.fairpool.api.AcquireTimeoutException;
 import io.fairpool.api.CloseReason;
-import io.fairpool.api.ConnectionHook;
 import io.fairpool.api.PoolSnapshot;
-import io.fairpool.api.Pooling;
 import io.fairpool.internal.bag.ConcurrentBag;
 import io.fairpool.internal.bag.Seat;
+import io.fairpool.internal.entry.BorrowSite;
 import io.fairpool.internal.entry.Entries;
 import io.fairpool.internal.entry.Entry;
+import io.fairpool.internal.handle.Handles;
+import io.fairpool.internal.handle.Lender;
+import io.fairpool.internal.handle.Loan;
+import io.fairpool.internal.handle.Route;
 import io.fairpool.internal.keeper.Keeper;
 import io.fairpool.internal.keeper.Status;
 import io.fairpool.internal.keeper.Steering;
-import io.fairpool.internal.logical.Lender;
-import io.fairpool.internal.logical.LogicalConnection;
-import io.fairpool.internal.physical.PhysicalConnection;
 import io.fairpool.internal.runtime.Clock;
 import io.fairpool.internal.runtime.Events;
 import io.fairpool.internal.runtime.Listeners;
@@ -22,9 +22,9 @@ import io.fairpool.internal.runtime.Log;
 import io.fairpool.internal.runtime.Scheduler;
 import io.fairpool.internal.runtime.Volunteer;
 import io.fairpool.internal.runtime.Workers;
+import io.fairpool.internal.session.Notices;
+import io.fairpool.internal.session.Session;
 import io.fairpool.internal.settings.Settings;
-import io.fairpool.internal.settings.SettingsTable;
-import io.fairpool.internal.transaction.TransactionPooling;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
@@ -59,14 +59,12 @@ public final class Pool {
     private final Entries entries;
     private final ConcurrentBag<Entry> bag;
     private final Keeper keeper;
-    private final Loans loans;
+    private final Listeners listeners;
+    private final Handles handles;
     private final Inspector inspector;
     private final Waiting waiting;
     private final FutureWaiters futures;
     private final Startup startup;
-
-    /** Null under session pooling. */
-    private final @Nullable TransactionPooling transactions;
 
     private volatile LiveSettings live;
     private @Nullable Volunteer volunteer;
@@ -85,6 +83,7 @@ public final class Pool {
             Function<Steering, Keeper.Supply> supply,
             Consumer<SQLException> onStartFailure) {
         this.workers = workers;
+        this.listeners = listeners;
         clock = workers.clock();
         live = LiveSettings.of(settings);
         log = new Log(workers);
@@ -92,28 +91,26 @@ public final class Pool {
         Scheduler.Task task = workers.newTask();
         entries = new Entries(clock, events, task::wake);
         bag = entries.bag;
-        Keeper.Owner owner = owner(settings, lifecycle, listeners, onStartFailure);
+        Notices notices = new Notices(workers.poolName(), listeners, log);
+        Keeper.Owner owner = owner(lifecycle, notices, onStartFailure);
         keeper = new Keeper(live.keeper(), task, workers, log, events, entries, supply.apply(steering(task)), owner);
 
-        transactions = settings.get(SettingsTable.POOLING) == Pooling.TRANSACTION
-                ? new TransactionPooling(settings, loanSource(), listeners, log)
-                : null;
+        handles = new Handles(settings, route(), notices);
         AtomicInteger starters = new AtomicInteger();
         inspector = new Inspector(
-                workers.poolName(), entries, clock, keeper.board(), lifecycle, starters, () -> live, this::handles);
+                workers.poolName(), entries, clock, keeper.board(), lifecycle, starters, () -> live, handles::open);
         Admission admission =
                 new Admission(workers.poolName(), bag, keeper, lifecycle, inspector, listeners, () -> live);
-        loans = new Loans(settings, entries, clock, listeners);
+
         waiting = new Waiting(entries, clock, keeper.board(), admission, () -> live);
-        futures = new FutureWaiters(bag, workers, admission, this::beginForFuture);
+        futures = new FutureWaiters(bag, workers, admission, this::handleOn);
         startup = new Startup(keeper.board(), clock, lifecycle, admission, starters);
         reconfigure(settings);
     }
 
-    private Keeper.Owner owner(
-            Settings settings, Lifecycle lifecycle, Listeners listeners, Consumer<SQLException> onStartFailure) {
+    private Keeper.Owner owner(Lifecycle lifecycle, Notices notices, Consumer<SQLException> onStartFailure) {
         Errors errors = new Errors(entries, clock, log);
-        ConnectionHook returnHook = settings.find(SettingsTable.RETURN_HOOK);
+
         LongSupplier validationTimeout = () -> live.keeper().validationTimeout();
         return new Keeper.Owner() {
             @Override
@@ -123,7 +120,7 @@ public final class Pool {
 
             @Override
             public Lender lenderFor(Entry entry) {
-                return new EntryLender(entry, entries, errors, clock, listeners, returnHook, validationTimeout);
+                return new EntryLender(entry, entries, errors, clock, listeners, notices, validationTimeout);
             }
 
             @Override
@@ -146,22 +143,19 @@ public final class Pool {
             }
 
             @Override
-            public void retireIf(Predicate<PhysicalConnection> condition, CloseReason reason) {
-                entries.retireIf(entry -> condition.test(entry.physical), reason);
+            public void retireIf(Predicate<Session> condition, CloseReason reason) {
+                entries.retireIf(entry -> condition.test(entry.session), reason);
             }
         };
     }
 
-    private TransactionPooling.LoanSource loanSource() {
-        return new TransactionPooling.LoanSource() {
+    private Route route() {
+        return new Route() {
             @Override
-            public LogicalConnection lend(@Nullable Long timeout) throws SQLException {
-                return timeout == null ? Pool.this.lend() : Pool.this.lend(timeout);
-            }
-
-            @Override
-            public void evict(LogicalConnection loan) {
-                evictLoan(loan);
+            public Loan lend(@Nullable Long timeout) throws SQLException {
+                long now = clock.nanos();
+                Seat<Entry> seat = timeout == null ? seat(now) : seat(now, timeout);
+                return Loan.of(seat.item().lender, begin(seat, now));
             }
 
             @Override
@@ -169,10 +163,6 @@ public final class Pool {
                 return bag.isClosed();
             }
         };
-    }
-
-    private int handles(int loans) {
-        return transactions == null ? loans : transactions.handles(loans);
     }
 
     /** Whether the caller must make the first connect itself, and so has to call {@link #awaitStart}. */
@@ -198,24 +188,53 @@ public final class Pool {
     }
 
     public Connection borrow() throws SQLException {
-        return transactions == null ? lend() : transactions.open(null);
+        if (handles.bindLate()) {
+            return handles.withoutLoan(null);
+        }
+        long now = clock.nanos();
+        return handleOn(seat(now), now);
     }
 
     /** Borrows with a timeout of the caller's own, and no retries. */
     public Connection borrow(long timeout) throws SQLException {
-        return transactions == null ? lend(timeout) : transactions.open(timeout);
+        if (handles.bindLate()) {
+            return handles.withoutLoan(timeout);
+        }
+        long now = clock.nanos();
+        return handleOn(seat(now, timeout), now);
     }
 
-    private LogicalConnection lend() throws SQLException {
-        long now = clock.nanos();
+    private Seat<Entry> seat(long now) throws SQLException {
         Seat<Entry> seat = bag.tryBorrow(now);
-        return loans.begin(seat != null ? seat : waiting.await(now), now);
+        return seat != null ? seat : waiting.await(now);
     }
 
-    private LogicalConnection lend(long timeout) throws SQLException {
-        long now = clock.nanos();
+    private Seat<Entry> seat(long now, long timeout) throws SQLException {
         Seat<Entry> seat = bag.tryBorrow(now);
-        return loans.begin(seat != null ? seat : waiting.await(now, Math.min(timeout, Clock.FOREVER), 0), now);
+        return seat != null ? seat : waiting.await(now, Math.min(timeout, Clock.FOREVER), 0);
+    }
+
+    private Connection handleOn(Seat<Entry> seat, long askedAt) throws SQLException {
+        return handles.on(seat.item().lender, begin(seat, askedAt));
+    }
+
+    /** Announces the loan of a seat that this thread has won, and returns its id. If this throws, the loan has ended. */
+    private long begin(Seat<Entry> seat, long askedAt) {
+        long loan = seat.loan();
+        try {
+            entries.loanBegan();
+            if (entries.tracing.admitsBorrow()) {
+                seat.item().noteBorrowSite(new BorrowSite(loan));
+            }
+            if (listeners.any()) {
+                long waited = clock.nanos() - askedAt;
+                listeners.tell(listener -> listener.onAcquire(waited));
+            }
+            return loan;
+        } catch (Throwable e) {
+            bag.releaseUnused(seat, loan);
+            throw e;
+        }
     }
 
     /**
@@ -225,16 +244,11 @@ public final class Pool {
      */
     public CompletableFuture<Connection> borrowAsync(@Nullable Executor executor) throws SQLException {
         long now = clock.nanos();
-        Seat<Entry> seat = loans.mayBlock() ? null : bag.tryBorrow(now);
+        Seat<Entry> seat = handles.mayBlock() ? null : bag.tryBorrow(now);
         LiveSettings current = live;
         return seat != null
-                ? CompletableFuture.completedFuture(beginForFuture(seat, now))
+                ? CompletableFuture.completedFuture(handleOn(seat, now))
                 : futures.await(now, current.keeper().acquireTimeout(), current.acquireRetries(), executor);
-    }
-
-    private Connection beginForFuture(Seat<Entry> seat, long askedAt) throws SQLException {
-        LogicalConnection loan = loans.begin(seat, askedAt);
-        return transactions == null ? loan : transactions.openWith(loan);
     }
 
     public static SQLException closedError(String poolName) {
@@ -267,25 +281,13 @@ public final class Pool {
         keeper.wake();
     }
 
-    /** Returns false if the connection is not from this pool. */
-    public boolean evict(Connection connection) throws SQLException {
-        if (transactions != null && transactions.evict(connection)) {
-            return true;
-        }
-        LogicalConnection loan =
-                connection instanceof LogicalConnection own ? own : connection.unwrap(LogicalConnection.class);
-        return loan != null && evictLoan(loan);
-    }
-
-    private boolean evictLoan(LogicalConnection handle) {
-        if (!(handle.lender() instanceof EntryLender lender && lender.belongsTo(entries))) {
-            return false;
-        }
-        if (!handle.hasEnded()) {
-            lender.entry.retire(CloseReason.EVICTED);
+    /** Throws if the connection is not from this pool. */
+    public void evict(Connection connection) throws SQLException {
+        Loan loan = handles.loanOf(connection);
+        if (loan != null) {
+            ((EntryLender) loan.lender).entry.retire(CloseReason.EVICTED);
             keeper.wake();
         }
-        return true;
     }
 
     /** Waits until no connection is open or being opened. */

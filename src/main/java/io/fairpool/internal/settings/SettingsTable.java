@@ -174,6 +174,12 @@ public final class SettingsTable {
             .fixed(
                     "SQL that is run when a used connection comes back, followed by the configured state, `initSql` and the `openHook`.");
 
+    public static final Setting<Boolean> CLEAN_SESSION = row(LOAN, "cleanSession", BOOLEAN)
+            .orElse(true)
+            .fixed("[Resets a session](clean-session.md) in which a loan's SQL has left state.");
+    public static final Setting<Set<String>> STATELESS_FUNCTIONS = row(LOAN, "statelessFunctions", Types.FUNCTION_NAMES)
+            .orElse(Set.of())
+            .fixed("Functions that leave no state in a session, such as `uuid_generate_*, audit`.");
     public static final Setting<Boolean> AUTO_COMMIT =
             row(LOAN, "autoCommit", BOOLEAN).orElse(true).fixed("Whether a loan starts with auto-commit on.");
     public static final Setting<Boolean> READ_ONLY = row(LOAN, "readOnly", BOOLEAN)
@@ -244,13 +250,13 @@ public final class SettingsTable {
 
     public static final Setting<ConnectionHook> OPEN_HOOK = row(
                     LOAN, "openHook", Types.implementation(ConnectionHook.class))
-            .fixed("A `ConnectionHook` for each new connection, and again after each `resetSql`.");
+            .fixed("A `ConnectionHook` for each new connection, and again after each reset.");
     public static final Setting<ConnectionHook> BORROW_HOOK = row(
                     LOAN, "borrowHook", Types.implementation(ConnectionHook.class))
-            .fixed("A `ConnectionHook` for the start of each loan.");
+            .fixed("A `ConnectionHook` that runs once for each `getConnection`.");
     public static final Setting<ConnectionHook> RETURN_HOOK = row(
                     LOAN, "returnHook", Types.implementation(ConnectionHook.class))
-            .fixed("A `ConnectionHook` for the end of each loan.");
+            .fixed("A `ConnectionHook` that runs once for each `close`.");
 
     private SettingsTable() {}
 

@@ -10,6 +10,7 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Properties;
@@ -88,6 +89,10 @@ final class Types {
 
     static final Type<Set<String>> ERROR_CODES = Type.of(
                     "a list of five-character SQLStates and whole-number vendor codes", Types::errorCodes)
+            .limitedTo(Limits.VALUE_LENGTH);
+
+    static final Type<Set<String>> FUNCTION_NAMES = Type.of(
+                    "a list of function names without a schema, in which * stands for any text", Types::functionNames)
             .limitedTo(Limits.VALUE_LENGTH);
 
     static final Type<Map<String, Object>> PROPERTIES =
@@ -235,15 +240,36 @@ final class Types {
         throw new InvalidValue();
     }
 
-    private static Set<String> errorCodes(Object value) {
+    /** The items of a collection, or of a text with commas, semicolons or space between them. */
+    private static List<String> items(Object value) {
         String list = value instanceof Collection<?> items
                 ? items.stream().map(String::valueOf).collect(Collectors.joining(","))
                 : text(value);
+        return Pattern.compile("[,;\\h\\v]+")
+                .splitAsStream(list)
+                .filter(item -> !item.isEmpty())
+                .toList();
+    }
+
+    private static Set<String> functionNames(Object value) {
+        Set<String> names = new TreeSet<>();
+        for (String item : items(value)) {
+            String name = item.endsWith("()") ? item.substring(0, item.length() - 2) : item;
+            if (!name.matches("[\\p{L}\\p{N}_$*]+")) {
+                throw new InvalidValue();
+            }
+            names.add(name.toLowerCase(Locale.ROOT));
+        }
+        return Collections.unmodifiableSet(names);
+    }
+
+    private static Set<String> errorCodes(Object value) {
         Set<String> codes = new TreeSet<>();
-        for (String code : list.toUpperCase(Locale.ROOT).split("[,;\\h\\v]+", -1)) {
+        for (String item : items(value)) {
+            String code = item.toUpperCase(Locale.ROOT);
             if (ERROR_CODE.matcher(code).matches()) {
                 codes.add(code);
-            } else if (!code.isEmpty()) {
+            } else {
                 throw new InvalidValue(
                         value instanceof Collection<?> && code.length() <= Limits.SHORT_VALUE_LENGTH
                                 ? Secrets.NONE.quote(code) + " is neither"

@@ -1,0 +1,81 @@
+package io.fairpool.internal.dialect;
+
+import java.nio.charset.StandardCharsets;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Runs the pool's own SQL on a driver's connection. */
+public final class OwnSql {
+    private static final int MYSQL_UNKNOWN_COMMAND = 1047;
+
+    private OwnSql() {}
+
+    public static void execute(Connection connection, String sql) throws SQLException {
+        try (Statement statement = connection.createStatement()) {
+            statement.execute(sql);
+        }
+    }
+
+    /** The rows of all the text's results, in order. */
+    static List<List<@Nullable String>> rows(Connection connection, String sql) throws SQLException {
+        List<List<@Nullable String>> all = new ArrayList<>();
+        try (Statement statement = connection.createStatement()) {
+            for (boolean isQuery = statement.execute(sql);
+                    isQuery || statement.getUpdateCount() != -1;
+                    isQuery = statement.getMoreResults()) {
+                if (isQuery) {
+                    addRows(statement.getResultSet(), all);
+                }
+            }
+        }
+        return all;
+    }
+
+    private static void addRows(ResultSet result, List<List<@Nullable String>> all) throws SQLException {
+        int columns = result.getMetaData().getColumnCount();
+        while (result.next()) {
+            List<@Nullable String> row = new ArrayList<>();
+            for (int column = 1; column <= columns; column++) {
+                row.add(result.getString(column));
+            }
+            all.add(row);
+        }
+    }
+
+    /** The first value of the first row, or an empty text if that is null. */
+    static String value(Connection connection, String sql) throws SQLException {
+        return text(rows(connection, sql).get(0), 0);
+    }
+
+    static String text(List<@Nullable String> row, int column) {
+        return Objects.requireNonNullElse(row.get(column), "");
+    }
+
+    /** A string for PostgreSQL that means the same under either {@code standard_conforming_strings}. */
+    static String postgresLiteral(String text) {
+        return "E'" + text.replace("\\", "\\\\").replace("'", "''") + "'";
+    }
+
+    /** A string for MySQL that means the same under any {@code sql_mode} and character set. */
+    static String mySqlLiteral(String text) {
+        return text.matches("[ -&(-\\[\\]-~]*")
+                ? "'" + text + "'"
+                : "_utf8mb4 X'" + HexFormat.of().formatHex(text.getBytes(StandardCharsets.UTF_8)) + "'";
+    }
+
+    static String mySqlName(String name) {
+        return "`" + name.replace("`", "``") + "`";
+    }
+
+    /** Whether the server lacks or forbids something in the SQL, rather than having failed this once. */
+    static boolean isRefusal(SQLException error) {
+        return Dialect.state(error).matches("(0A|42|XX).*|HY000") || error.getErrorCode() == MYSQL_UNKNOWN_COMMAND;
+    }
+}

@@ -1,0 +1,148 @@
+package io.fairpool.internal.handle;
+
+import io.fairpool.api.PinCause;
+import io.fairpool.api.Pooling;
+import io.fairpool.internal.bag.Seat;
+import io.fairpool.internal.dialect.Dialect;
+import io.fairpool.internal.session.Notices;
+import io.fairpool.internal.settings.Settings;
+import io.fairpool.internal.settings.SettingsTable;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Objects;
+import java.util.concurrent.atomic.LongAdder;
+import org.jspecify.annotations.Nullable;
+
+/** Makes the handles of one pool, and holds what they share. Any thread may use it. */
+public final class Handles {
+    final String poolName;
+    final Route route;
+    final Notices notices;
+
+    private final Hooks hooks;
+    private final SessionBinding forSession;
+    private final boolean sharesSessions;
+    private final LongAdder open = new LongAdder();
+
+    /** Null until the first loan under transaction pooling, and for good on a database that cannot share sessions. */
+    private volatile @Nullable Dialect dialect;
+
+    /** The packed modes of a new connection, as a recent loan saw them. */
+    private volatile int defaults;
+
+    public Handles(Settings settings, Route route, Notices notices) {
+        this.route = route;
+        this.notices = notices;
+        poolName = settings.get(SettingsTable.NAME);
+        sharesSessions = settings.get(SettingsTable.POOLING) == Pooling.TRANSACTION;
+        hooks = new Hooks(
+                settings.find(SettingsTable.BORROW_HOOK),
+                settings.find(SettingsTable.RETURN_HOOK),
+                settings.get(SettingsTable.AUTO_COMMIT));
+        forSession = new SessionBinding(hooks);
+    }
+
+    /** Whether handles come from {@link #withoutLoan}. */
+    public boolean bindLate() {
+        return sharesSessions;
+    }
+
+    /** Whether making a handle runs the user's SQL. */
+    public boolean mayBlock() {
+        return hooks.hasBorrowHook();
+    }
+
+    /** A handle that has that seat, which has just been lent, until it is closed. If this throws, the loan has ended. */
+    public Connection on(Lender lender, long id) throws SQLException {
+        if (sharesSessions) {
+            return keeping(Loan.of(lender, id));
+        }
+        Handle handle;
+        try {
+            handle = new Handle(forSession, lender, id);
+        } catch (Throwable e) {
+            lender.releaseUnused(id);
+            throw e;
+        }
+        return hooked(handle);
+    }
+
+    /** Until the pool has lent once, this waits for a connection, so that a failed start shows. */
+    public Connection withoutLoan(@Nullable Long timeoutNanos) throws SQLException {
+        if (dialect == null) {
+            Loan loan = route.lend(timeoutNanos);
+            if (!learnFrom(loan)) {
+                return hooked(new Handle(forSession, loan));
+            }
+            loan.lender.release(loan, null, false);
+        }
+        return hooked(new Handle(new TransactionBinding(this, hooks, timeoutNanos), null, Seat.NO_LOAN));
+    }
+
+    /** A future's handle never waits again: its thread may be one that other futures need in order to finish. */
+    private Connection keeping(Loan loan) throws SQLException {
+        if (dialect == null && !learnFrom(loan)) {
+            return hooked(new Handle(forSession, loan));
+        }
+        var binding = new TransactionBinding(this, hooks, null);
+        binding.keep(loan);
+        return hooked(new Handle(binding, null, Seat.NO_LOAN));
+    }
+
+    private Handle hooked(Handle handle) throws SQLException {
+        if (hooks.any()) {
+            hooks.onBorrow(handle, false);
+        }
+        return handle;
+    }
+
+    private boolean learnFrom(Loan loan) {
+        Dialect found = loan.session.dialect();
+        if (found.isWellKnown()) {
+            defaults = loan.state().defaults();
+            dialect = found;
+        } else {
+            notices.pinned(PinCause.UNKNOWN_DATABASE, null, found.flavour());
+        }
+        return found.isWellKnown();
+    }
+
+    int defaults() {
+        return defaults;
+    }
+
+    void noteDefaults(int modes) {
+        if (defaults != modes) {
+            defaults = modes;
+        }
+    }
+
+    boolean hasTransactionalSchema() {
+        return Objects.requireNonNull(dialect).hasTransactionalSchema();
+    }
+
+    void count(int change) {
+        open.add(change);
+    }
+
+    /** The handles that are open, given the number of loans. */
+    public int open(int onLoan) {
+        return dialect == null ? onLoan : Math.max(0, open.intValue());
+    }
+
+    /**
+     * The loan that a borrower's connection has now; null if it has none.
+     *
+     * @throws SQLException if the connection is open, and is neither one of this pool's handles nor a wrapper of one
+     */
+    public @Nullable Loan loanOf(Connection connection) throws SQLException {
+        if (!(connection instanceof Handle) && connection.isClosed()) {
+            return null;
+        }
+        Handle handle = connection instanceof Handle own ? own : connection.unwrap(Handle.class);
+        if (handle == null || !hooks.equals(handle.binding.hooks)) {
+            throw new SQLException("not one of this pool's handles");
+        }
+        return handle.binding.isOpen(handle) ? handle.binding.present(handle) : null;
+    }
+}

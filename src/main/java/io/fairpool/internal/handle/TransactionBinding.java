@@ -1,0 +1,344 @@
+package io.fairpool.internal.handle;
+
+import io.fairpool.api.PinCause;
+import io.fairpool.internal.bag.Seat;
+import io.fairpool.internal.dialect.DriverSession;
+import io.fairpool.internal.dialect.Effects;
+import io.fairpool.internal.dialect.SessionSetting;
+import io.fairpool.internal.session.History;
+import io.fairpool.internal.session.Mode;
+import io.fairpool.internal.session.Session;
+import java.sql.SQLException;
+import java.sql.SQLNonTransientConnectionException;
+import java.sql.SQLWarning;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The handle takes a loan when a call needs one, and gives it back as soon as no transaction and no statement is open,
+ * unless it is <i>pinned</i> to the session. Each handle has a binding of its own.
+ *
+ * <p>Calls on the handle hold {@code lock}, so one thread cannot give the loan back under another. Statements run
+ * without it, since an open statement keeps the loan by itself. Closing takes no lock, so that it can stop a call that
+ * hangs; {@link LoanCell} settles that race.
+ *
+ * <p>A loan that the pool has revoked is never given back. The handle is then dead, as an ordinary one would be, and
+ * does not carry on in a new session as if its transaction were still open.
+ */
+final class TransactionBinding extends Binding {
+    private final Handles pool;
+    private final @Nullable Long timeoutNanos;
+    private final LoanCell<Loan> cell = new LoanCell<>(loan -> loan.lender.release(loan, null, false));
+    private final ReentrantLock lock = new ReentrantLock();
+    private final History.Trail trail = new History.Trail();
+
+    /** The latest call of each setter other than the modes', oldest first. Most handles have none. */
+    private @Nullable Map<Object, Setter> setters;
+
+    /** The warnings of loans that have been given back. */
+    private @Nullable SQLWarning warnings;
+
+    private volatile boolean pinned;
+
+    /** The handle keeps its loan until it is closed, although the session may be clean. */
+    private boolean keeps;
+
+    /** A setter has cost a round trip, which the first statement would otherwise have to repeat. */
+    private boolean keptForStatement;
+
+    /** A write under auto-commit has left a key that a later statement may ask for. */
+    private boolean keptForKey;
+
+    /** The schema was set inside a transaction, so only the server knows whether that has lasted. */
+    private boolean schemaInDoubt;
+
+    /** The loan whose revocation closed the handle, which knows the reason. */
+    private volatile @Nullable Loan revoked;
+
+    TransactionBinding(Handles pool, Hooks hooks, @Nullable Long timeoutNanos) {
+        super(hooks);
+        this.pool = pool;
+        this.timeoutNanos = timeoutNanos;
+        pool.count(1);
+    }
+
+    /** Gives the handle a loan for good. */
+    void keep(Loan loan) {
+        keeps = true;
+        cell.hold(loan);
+    }
+
+    @Override
+    Loan take(Handle handle) throws SQLException {
+        return take(handle, timeoutNanos);
+    }
+
+    @Override
+    Loan takeWithin(Handle handle, long nanos) throws SQLException {
+        return take(handle, nanos);
+    }
+
+    private Loan take(Handle handle, @Nullable Long timeout) throws SQLException {
+        Loan loan = held(handle);
+        try {
+            return loan != null ? loan : adopt(handle, pool.route.lend(timeout));
+        } catch (Throwable e) {
+            lock.unlock();
+            throw e;
+        }
+    }
+
+    private Loan adopt(Handle handle, Loan loan) throws SQLException {
+        try {
+            if (setters != null) {
+                // With auto-commit on, or the borrower's rollback would undo PostgreSQL's setSchema.
+                for (Setter setter : setters.values()) {
+                    loan.run(() -> setter.applyTo(loan, Mode.AUTO_COMMIT.with(0, 1)));
+                }
+            }
+        } catch (Throwable e) {
+            loan.lender.release(loan, null, false);
+            throw e;
+        }
+        if (!cell.hold(loan)) {
+            throw closedError(handle);
+        }
+        return loan;
+    }
+
+    @Override
+    @Nullable
+    Loan held(Handle handle) throws SQLException {
+        lock.lock();
+        Loan loan = cell.held();
+        if (loan == null && cell.isClosed()) {
+            lock.unlock();
+            throw closedError(handle);
+        }
+        return loan;
+    }
+
+    @Override
+    void leave(Handle handle) {
+        try {
+            Loan loan = cell.held();
+            if (loan != null && lock.getHoldCount() == 1 && loan.isOpen() && mayGiveBack(loan)) {
+                cell.giveBack(loan);
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    @Override
+    void childClosed(Handle handle) {
+        lock.lock();
+        leave(handle);
+    }
+
+    /** If the loan is idle and clean, this also copies what the handle must still know without it. */
+    private boolean mayGiveBack(Loan loan) {
+        notePin(loan);
+        if (pinned || keeps || keptForStatement || keptForKey || loan.hasOpenChildren()) {
+            return false;
+        }
+        Session session = loan.session;
+        try {
+            return loan.call(() -> {
+                if (session.state().mayBeInTransaction() || session.driver().hasUnreadWarnings()) {
+                    return false;
+                }
+                keepWarnings(loan);
+                session.dirt().judgeFunctions(session.driver());
+                notePin(loan);
+                if (schemaInDoubt) {
+                    DriverSession.SchemaStep step = session.driver().saveSchema();
+                    remember(
+                            SessionSetting.SCHEMA, (next, modes) -> next.state().restoreSchema(step));
+                    schemaInDoubt = false;
+                }
+                pool.noteDefaults(session.state().defaults());
+                return !pinned;
+            });
+        } catch (SQLException | RuntimeException e) {
+            // The borrower's own call has succeeded. The loan stays, and if it is broken the next call says so.
+            return false;
+        }
+    }
+
+    private void notePin(Loan loan) {
+        PinCause cause = pinned ? null : loan.session.dirt().pinCause();
+        if (cause != null) {
+            pinned = true;
+            pool.notices.pinned(
+                    cause,
+                    loan.session.dirt().firstSql(),
+                    loan.session.dialect().flavour());
+        }
+    }
+
+    private void keepWarnings(Loan loan) throws SQLException {
+        SQLWarning more = loan.connection().getWarnings();
+        if (more != null) {
+            loan.connection().clearWarnings();
+            if (warnings == null) {
+                warnings = more;
+            } else {
+                warnings.setNextWarning(more);
+            }
+        }
+    }
+
+    @Override
+    @Nullable
+    SQLWarning warnings(@Nullable Loan loan) throws SQLException {
+        if (loan != null && warnings != null) {
+            loan.run(() -> keepWarnings(loan));
+        }
+        return warnings != null ? warnings : super.warnings(loan);
+    }
+
+    @Override
+    void clearWarnings() {
+        warnings = null;
+    }
+
+    @Override
+    void beforeSql(Handle handle, Loan loan, Effects effects) {
+        keptForStatement = false;
+        keptForKey |= effects.writes() && Mode.AUTO_COMMIT.isOn(handle.filledModes());
+        keeps |= effects.readsSequence(); // No other session could show the value.
+    }
+
+    @Override
+    void afterSql(Loan loan) {
+        notePin(loan);
+    }
+
+    @Override
+    void transactionEnded() {
+        keptForKey = false;
+    }
+
+    @Override
+    History.Trail trail() {
+        return trail;
+    }
+
+    /** Takes a loan only if the server might refuse the value, so that the error comes from the setter. */
+    @Override
+    void set(Handle handle, Object key, boolean cannotFail, Setter setter) throws SQLException {
+        boolean isName = key == SessionSetting.SCHEMA || key == SessionSetting.CATALOG;
+        boolean transactional = key == SessionSetting.SCHEMA && pool.hasTransactionalSchema();
+        boolean mayWait = isName
+                ? pool.hasTransactionalSchema() && (!transactional || Mode.AUTO_COMMIT.isOn(handle.filledModes()))
+                : cannotFail;
+        Loan loan = mayWait ? held(handle) : take(handle);
+        try {
+            if (loan != null) {
+                loan.run(() -> {
+                    setter.applyTo(loan, handle.modes);
+                    schemaInDoubt |= transactional && loan.state().mayBeInTransaction();
+                });
+                keptForStatement |= key == SessionSetting.CATALOG
+                        && !mayWait
+                        && !loan.state().mayBeInTransaction();
+            }
+            remember(key, setter);
+        } finally {
+            leave(handle);
+        }
+    }
+
+    private void remember(Object key, Setter setter) {
+        if (setters == null) {
+            setters = new LinkedHashMap<>();
+        }
+        setters.remove(key);
+        setters.put(key, setter);
+    }
+
+    @Override
+    int defaults(Handle handle) {
+        return pool.defaults();
+    }
+
+    @Override
+    @Nullable
+    Loan present(Handle handle) {
+        return cell.held();
+    }
+
+    @Override
+    boolean isOpen(Handle handle) {
+        Loan loan = cell.held();
+        // A loan that has merely gone back is no longer held.
+        if (loan != null && !loan.isOpen() && loan.equals(cell.held())) {
+            revoked = loan;
+            return false;
+        }
+        return !cell.isClosed() && (loan != null || !pool.route.isClosed());
+    }
+
+    @Override
+    void foundClosed(Handle handle) {
+        abort(handle, null);
+    }
+
+    @Override
+    void close(Handle handle) {
+        boolean[] hadLoan = {false};
+        boolean closed = cell.close(loan -> {
+            hadLoan[0] = true;
+            boolean needsResetSql = loan.session.dirt().pinCause() != null;
+            loan.lender.release(loan, hooks.onReturn(loan, handle.modes, 1), needsResetSql);
+        });
+        if (closed) {
+            pool.count(-1);
+            if (!hadLoan[0] && hooks.hasReturnHook()) {
+                runReturnHook(handle);
+            }
+        }
+    }
+
+    /** Without a loan, the hook's handle takes one only if it needs one. */
+    private void runReturnHook(Handle handle) {
+        var binding = new TransactionBinding(pool, Hooks.NONE, timeoutNanos);
+        binding.setters = setters == null ? null : new LinkedHashMap<>(setters);
+        Handle own = new Handle(binding, null, Seat.NO_LOAN);
+        try {
+            hooks.onReturn(own, handle.modes);
+            Loan loan = binding.present(own);
+            if (loan != null && loan.isOpen()) {
+                loan.session.dirt().excuse();
+            }
+            own.close();
+        } catch (Throwable e) {
+            binding.abort(own, e);
+            pool.notices.returnHookFailed(e);
+        }
+    }
+
+    @Override
+    void abort(Handle handle, @Nullable Throwable hookFailure) {
+        if (cell.close(loan -> loan.lender.abort(loan.id, hookFailure))) {
+            pool.count(-1);
+        }
+    }
+
+    @Override
+    SQLException closedError(Handle handle) {
+        Loan loan = revoked;
+        return loan != null
+                ? loan.closedError()
+                : new SQLNonTransientConnectionException(
+                        "This connection from " + pool.poolName + " is closed", "08003");
+    }
+
+    @Override
+    public String toString() {
+        return "A handle of " + pool.poolName;
+    }
+}

@@ -1,0 +1,2 @@
+/** What a borrower holds, and the bindings that say when it has a connection. */
+package io.fairpool.internal.handle;
