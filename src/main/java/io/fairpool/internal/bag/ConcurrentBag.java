@@ -112,7 +112,7 @@ public final class ConcurrentBag<T> {
             queue.add(waiter);
         } catch (OutOfMemoryError e) {
             abandon(waiter);
-            serveFromFreeSeats(); // A later waiter may have left this to the first.
+            serveFromFreeSeats(); // Waiters behind us rely on our scan for free seats.
             throw e;
         }
         if (closed) {
@@ -197,9 +197,9 @@ public final class ConcurrentBag<T> {
         if (loan == Seat.NO_LOAN || !handOver(seat, loan)) {
             serveWaiters();
         }
-        // A queue of very short loans feeds itself: the releaser is back in it before the receiver has run, and each
-        // loan costs a context switch. Stepping aside lets it drain. After real queries that would only move the wait
-        // from this queue, which is fair, to the scheduler's.
+        // After a very short loan this thread would queue again before the receiver has run, and every loan would cost
+        // a
+        // context switch. Yielding lets the queue drain. After a longer loan it would gain nothing, and cost fairness.
         if (shortLoan) {
             Thread.yield();
         }
@@ -251,7 +251,7 @@ public final class ConcurrentBag<T> {
         long now = clock.nanos();
         boolean passedOver = false;
         for (Seat<T> seat : seats) {
-            // A seat freed between these two lines is its releaser's to pass on.
+            // If the seat is freed just after this test, its releaser passes it on.
             if (seat.isFree()) {
                 long loan = seat.claim(now, trust);
                 if (loan != Seat.NO_LOAN) {
@@ -350,14 +350,28 @@ public final class ConcurrentBag<T> {
         return waiting.get();
     }
 
-    /** How long the first in the queue has waited, or 0. */
-    public long oldestWait(long now) {
+    /**
+     * How pressing the queue is. Times are nanoseconds.
+     *
+     * @param oldestWait 0 if nobody waits
+     * @param shortestTimeout {@link Clock#FOREVER} if nobody waits
+     * @param mostSpent the largest share of its own timeout that any waiter has waited
+     */
+    public record Urgency(long oldestWait, long shortestTimeout, double mostSpent) {}
+
+    public Urgency urgency(long now) {
+        long oldestWait = 0;
+        long shortestTimeout = Clock.FOREVER;
+        double mostSpent = 0;
         for (Waiter<T> waiter : queue) {
             if (!waiter.isSettled()) {
-                return Math.max(0, now - waiter.since());
+                long waited = now - waiter.since();
+                oldestWait = Math.max(oldestWait, waited);
+                shortestTimeout = Math.min(shortestTimeout, waiter.timeout());
+                mostSpent = Math.max(mostSpent, (double) waited / Math.max(1, waiter.timeout()));
             }
         }
-        return 0;
+        return new Urgency(oldestWait, shortestTimeout, mostSpent);
     }
 
     public void forEachWaitingThread(Consumer<Thread> action) {

@@ -21,12 +21,12 @@ public abstract class FutureWaiter<T, L extends AutoCloseable> extends Waiter<T>
     private final ConcurrentBag<T> bag;
     private final AtomicBoolean claimed = new AtomicBoolean();
 
-    protected FutureWaiter(ConcurrentBag<T> bag, long since) {
-        super(null, since);
+    protected FutureWaiter(ConcurrentBag<T> bag, long since, long timeout) {
+        super(null, since, timeout);
         this.bag = bag;
     }
 
-    /** A future runs its newest dependent stage first, so a stage of ours would run only after the caller's. */
+    /** Leaves the queue before any of the caller's stages runs. A stage of our own could not: the newest runs first. */
     private final class LeavesFirst extends CompletableFuture<L> {
         @Override
         public boolean complete(L value) {

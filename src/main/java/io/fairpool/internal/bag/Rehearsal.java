@@ -20,7 +20,7 @@ final class Rehearsal {
         bag.offer(seat, now);
         List<Waiter<String>> waiters = new ArrayList<>();
         for (int i = 0; i < 6; i++) {
-            waiters.add(new Waiter<>(null, now));
+            waiters.add(new Waiter<>(null, now, 0));
             bag.join(waiters.get(i), Integer.MAX_VALUE);
         }
         bag.abandon(waiters.remove(1));

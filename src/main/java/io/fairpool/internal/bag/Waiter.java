@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 public class Waiter<T> {
     private final @Nullable Thread thread;
     private final long since;
+    private final long timeout;
     private final AtomicBoolean settled = new AtomicBoolean();
 
     private @Nullable Seat<T> seat;
@@ -23,10 +24,12 @@ public class Waiter<T> {
      * Makes a waiter that is in no queue yet.
      *
      * @param thread the one to unpark; null in a subclass that overrides {@link #wake}
+     * @param timeout how long its caller will wait, without retries. The bag only reports it
      */
-    public Waiter(@Nullable Thread thread, long since) {
+    public Waiter(@Nullable Thread thread, long since, long timeout) {
         this.thread = thread;
         this.since = since;
+        this.timeout = timeout;
     }
 
     /** Called once another party has settled it, perhaps inside a release. It must neither block nor throw. */
@@ -43,6 +46,10 @@ public class Waiter<T> {
 
     public final long since() {
         return since;
+    }
+
+    public final long timeout() {
+        return timeout;
     }
 
     public final boolean isSettled() {

@@ -13,7 +13,8 @@ package io.fairpool.internal.keeper;
  * @param nested loans whose holder is in the queue for another connection
  * @param completedLoans loans ended since the start
  * @param oldestWait how long the first in the queue has waited, or 0
- * @param acquireTimeout one wait, without retries; {@code Clock.FOREVER} if there is none
+ * @param timeoutSpent the largest share of its own timeout that a caller in the queue has waited
+ * @param timeout the shortest in the queue, without retries, or {@code acquireTimeout} while nobody waits
  * @param connectsFail the last connect failed, and the pool is still trying
  */
 public record Demand(
@@ -29,5 +30,6 @@ public record Demand(
         int nested,
         long completedLoans,
         long oldestWait,
-        long acquireTimeout,
+        double timeoutSpent,
+        long timeout,
         boolean connectsFail) {}

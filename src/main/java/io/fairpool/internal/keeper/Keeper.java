@@ -158,8 +158,8 @@ public final class Keeper {
     }
 
     /** For a caller who has just joined the queue. */
-    public void waiterArrived() {
-        if (heedsWaiters) {
+    public void waiterArrived(long timeout) {
+        if (heedsWaiters || limit.isShorterThanAnySeen(timeout)) {
             task.wake();
         }
     }

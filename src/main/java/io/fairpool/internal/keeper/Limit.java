@@ -32,11 +32,14 @@ final class Limit {
     private final Log log;
     private final Events events;
 
-    // Shared with callers who are refused.
+    // Shared with callers.
     private final AtomicInteger refused = new AtomicInteger();
 
     /** False while refusals keep coming, so that a storm of them does not keep the keeper awake. */
     private volatile boolean heedsRefusals;
+
+    /** The shortest timeout that the policies have seen in the queue; 0 if there are no policies. */
+    private volatile long shortestTimeout;
 
     private Status.Limiting state;
     private int keep;
@@ -89,6 +92,11 @@ final class Limit {
         return awaitsQueue;
     }
 
+    /** From any thread: whether the policies must hear at once of a new waiter with that timeout. */
+    boolean isShorterThanAnySeen(long timeout) {
+        return timeout < shortestTimeout;
+    }
+
     /** From any thread: a caller was not allowed to queue. Returns whether the keeper should be woken. */
     boolean noteRefusal() {
         refused.incrementAndGet();
@@ -139,7 +147,7 @@ final class Limit {
             completed += seat.completedLoans();
             inDriver += seat.isOnLoan() && seat.item().isInCall() ? 1 : 0;
         }
-        // Not the pass's time: a pause since the pass began would credit its loans to the time before it.
+        // A fresh reading, to match the count: after a pause, the pass's time would overstate the rate of loans.
         long now = clock.nanos();
         int waiting = bag.waiting();
         if (waiting == 0) {
@@ -150,6 +158,9 @@ final class Limit {
             nested = (int)
                     entries.holdings().stream().filter(Holding::holderWaits).count();
         }
+        shortestTimeout = Clock.FOREVER; // From before the queue is read, so that no new waiter is missed.
+        ConcurrentBag.Urgency urgency = bag.urgency(now);
+        shortestTimeout = urgency.shortestTimeout();
         heedsRefusals = true; // From before they are counted, so that none is missed.
         int refusals = refused.getAndSet(0);
         heedsRefusals = refusals == 0;
@@ -165,8 +176,9 @@ final class Limit {
                 refusals,
                 nested,
                 completed,
-                bag.oldestWait(now),
-                settings.acquireTimeout(),
+                urgency.oldestWait(),
+                urgency.mostSpent(),
+                waiting == 0 ? settings.acquireTimeout() : urgency.shortestTimeout(),
                 conditions.connectsFail());
     }
 }

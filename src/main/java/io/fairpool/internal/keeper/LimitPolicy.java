@@ -9,8 +9,8 @@ import java.util.OptionalInt;
 @FunctionalInterface
 public interface LimitPolicy {
     /**
-     * Called on the scheduler's thread, so it must not block: when the last answer asked for it, when a queue forms
-     * after a call that saw none, and at any other time.
+     * Called on the scheduler's thread, so it must not block: when the last answer asked for it, when a queue forms,
+     * when a caller joins it with a shorter timeout than any other, and at any other time.
      */
     Allowance allow(Demand demand);
 

@@ -63,7 +63,7 @@ final class Admission {
             }
         }
         endDormancy(); // Again, in case the pool turned dormant and found the queue still empty.
-        keeper.waiterArrived();
+        keeper.waiterArrived(waiter.timeout());
     }
 
     private void endDormancy() {
@@ -84,6 +84,11 @@ final class Admission {
     /** How many more loans the limit allows, on idle connections or on new ones. */
     int unlent() {
         return Math.max(0, inspector.limit(keeper.board().current()) - bag.onLoan());
+    }
+
+    /** The same, if the policies were to raise the limit as far as they may. */
+    int unlentAtMaxSize() {
+        return lifecycle.outOfService() != null ? 0 : live.get().keeper().maxSize() - bag.onLoan();
     }
 
     /** Call it while the waiter is still in the queue, where it may be part of a deadlock. */

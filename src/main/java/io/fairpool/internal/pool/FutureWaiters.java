@@ -75,7 +75,6 @@ final class FutureWaiters implements Scheduler.Job {
     private final class Request extends FutureWaiter<Entry, Connection> implements Runnable {
         final long number = requests.incrementAndGet();
         final @Nullable Executor executor;
-        final long timeout;
 
         // Changed only by the sweeper that has taken the request out of byDeadline.
         volatile long deadline;
@@ -84,8 +83,7 @@ final class FutureWaiters implements Scheduler.Job {
         volatile boolean undelivered;
 
         Request(long since, long timeout, int retries, @Nullable Executor executor) {
-            super(bag, since);
-            this.timeout = timeout;
+            super(bag, since, timeout);
             this.retries = retries;
             this.executor = executor;
             deadline = since + timeout;
@@ -121,7 +119,7 @@ final class FutureWaiters implements Scheduler.Job {
         void expire() {
             if (retries > 0 && !bag.isClosed()) {
                 retries--;
-                long next = deadline + timeout;
+                long next = deadline + timeout();
                 deadline = next;
                 track(this);
                 admission.retrying();

@@ -48,14 +48,14 @@ final class Waiting {
     /**
      * A caller who will not wait, being interrupted or out of time, still waits for the check of an idle connection.
      * Otherwise its answer would depend on how long ago that connection was used. One who is out of time also waits
-     * briefly for a connect, or it could leave before the keeper has seen it, and the pool would not grow.
+     * briefly for the pool to grow, which it does only for callers whom the keeper has seen.
      */
     Seat<Entry> await(long since, long timeout, int retries) throws SQLException {
         boolean interrupted = Thread.currentThread().isInterrupted();
         if (timeout > 0 && !interrupted) {
             return queue(since, timeout, retries);
         }
-        int available = Math.min(admission.unlent(), interrupted ? entries.idle() : Integer.MAX_VALUE);
+        int available = interrupted ? Math.min(admission.unlent(), entries.idle()) : admission.unlentAtMaxSize();
         if (available <= bag.waiting()) {
             return queue(since, Math.max(0, timeout), 0);
         }
@@ -71,7 +71,7 @@ final class Waiting {
     }
 
     private Seat<Entry> queue(long since, long timeout, int retries) throws SQLException {
-        Waiter<Entry> waiter = new Waiter<>(Thread.currentThread(), since);
+        Waiter<Entry> waiter = new Waiter<>(Thread.currentThread(), since, timeout);
         long lastPass = board.current().pass();
         admission.join(waiter);
         Finding finding = null;

@@ -124,7 +124,7 @@ final class AdaptivePolicy implements LimitPolicy {
     }
 
     private static long maxWait(Demand demand) {
-        return (long) (TOLERATED_WAIT * demand.acquireTimeout());
+        return (long) (TOLERATED_WAIT * demand.timeout());
     }
 
     private boolean tripped(@Nullable Guard guard, Demand demand, double strain) {

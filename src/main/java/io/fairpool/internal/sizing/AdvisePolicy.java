@@ -21,7 +21,7 @@ final class AdvisePolicy implements LimitPolicy {
     /** Samples whose busy connections are within this factor are averaged as one level of load. */
     private static final double LEVEL = Math.sqrt(2);
 
-    /** Fewer could be a hiccup of the server. */
+    /** A level with fewer samples is ignored: it could be a hiccup of the server. */
     private static final int FEWEST_SAMPLES = 10;
 
     private static final int SAMPLES_AVERAGED = 200;

@@ -50,7 +50,7 @@ final class Choice {
         return sure() ? null : firstGuard;
     }
 
-    /** Takes each sample, and returns whether loans have for a while been much longer than the evidence says. */
+    /** Call it for each sample. Returns whether loans have for a while been much longer than the evidence says. */
     boolean outdatedBy(Sample sample, int limit, long now) {
         if (atSize == null || limit > size || sample.loanTime() <= OTHER_WORK * atSize.loanTime()) {
             usualWorkAt = now;
@@ -69,7 +69,7 @@ final class Choice {
             atSize = trial.atLarger();
         }
         if (exists() && trial.provedSlowdown()) {
-            // Chance is as unlikely to fake one proof over three halvings as three proofs over one.
+            // A trial counts once for each halving between its two sizes: a wide gap is harder for chance to fake.
             proofs += Math.max(1, (int)
                     (Math.log(trial.atLarger().busy() / trial.atSmaller().busy()) / Math.log(2)));
         }

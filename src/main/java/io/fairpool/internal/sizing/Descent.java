@@ -6,10 +6,10 @@ package io.fairpool.internal.sizing;
  * step would take minutes.
  */
 final class Descent {
-    /** Below the peak, half the connections complete half the loans. This share lies between that and no loss. */
+    /** A halving that keeps less than this share of the throughput has passed the peak. Well below it, 0.5 is kept. */
     private static final double CLEAR_FALL = 0.7;
 
-    /** The peak lies about this many times higher than the fall. The best single sample would be mostly luck. */
+    /** The candidate is this many times the limit at which throughput fell. Picking the best sample would follow noise. */
     private static final int FALL_TO_PEAK = 4;
 
     private final int from;
@@ -34,7 +34,7 @@ final class Descent {
     boolean endsWith(Sample sample) {
         boolean fell = sample.rate() < CLEAR_FALL * recentRate;
         if (fell || limit == lowest) {
-            // Where it may go no lower, the fall is taken to lie one step further on.
+            // If it stopped at the lowest limit with no fall, assume that the next halving would have brought one.
             limit = Math.min(from, FALL_TO_PEAK * limit / (fell ? 1 : 2));
             return true;
         }

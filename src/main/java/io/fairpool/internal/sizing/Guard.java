@@ -7,13 +7,13 @@ import io.fairpool.internal.keeper.Demand;
  * every caller at the earlier limit.
  */
 record Guard(double mostStrain, double mostCallers) {
-    /** Readings seldom catch a caller at the very moment of its timeout. */
+    /** The strain at which callers count as failing. It is below 1, since a reading seldom falls on a timeout. */
     private static final double FAILING = 0.97;
 
     /** How near the queue is to failing a caller, by a timeout or by {@code maxWaiters}: 0 if empty, 1 if it does. */
     static double strain(Demand demand, int maxWaiters) {
-        double wait = (double) demand.oldestWait() / demand.acquireTimeout();
-        return demand.refused() > 0 ? 1 : Math.min(1, Math.max(wait, (double) demand.waiting() / maxWaiters));
+        double full = (double) demand.waiting() / maxWaiters;
+        return demand.refused() > 0 ? 1 : Math.min(1, Math.max(demand.timeoutSpent(), full));
     }
 
     /**

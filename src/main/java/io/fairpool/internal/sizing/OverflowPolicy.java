@@ -28,7 +28,7 @@ final class OverflowPolicy implements LimitPolicy {
     private Reason reason = Reason.OPERATOR;
     private long grownAt;
     private long periodStart;
-    private long longestWait;
+    private boolean calm = true;
     private int mostCallers;
 
     /** Both settings are live, so they are asked for anew each time. The first is in nanoseconds. */
@@ -39,17 +39,17 @@ final class OverflowPolicy implements LimitPolicy {
 
     @Override
     public Allowance allow(Demand demand) {
-        long threshold = Math.max(SHORTEST_TICK, Math.min(overflowAfter.getAsLong(), demand.acquireTimeout() / 8));
+        long threshold = Math.max(SHORTEST_TICK, Math.min(overflowAfter.getAsLong(), demand.timeout() / 8));
         long period = Math.max(
                 SHORTEST_PERIOD, Math.min(threshold, LONGEST_PERIOD / THRESHOLDS_PER_PERIOD) * THRESHOLDS_PER_PERIOD);
         // The pause between two growths: long enough for the last to show, yet short enough for many doublings within
         // one timeout.
-        long pause = Math.min(threshold, demand.acquireTimeout() / 32);
+        long pause = Math.min(threshold, demand.timeout() / 32);
 
         wanted = Math.min(wanted, demand.maxSize());
-        // A full queue turns callers away, however briefly those in it wait.
+        // A full queue counts as a long wait, because it turns callers away.
         long wait = demand.waiting() >= Math.max(1, maxWaiters.getAsInt()) ? threshold : demand.oldestWait();
-        longestWait = Math.max(longestWait, wait);
+        calm &= wait < threshold / 4;
         mostCallers = Math.max(mostCallers, Demands.callers(demand));
 
         int limit = limit(demand);
@@ -65,7 +65,7 @@ final class OverflowPolicy implements LimitPolicy {
             }
         }
         if (wanted > 1 && demand.now() - periodStart >= period) {
-            if (longestWait < threshold / 4) {
+            if (calm) {
                 shrink(demand);
             }
             startPeriod(demand);
@@ -103,7 +103,7 @@ final class OverflowPolicy implements LimitPolicy {
 
     private void startPeriod(Demand demand) {
         periodStart = demand.now();
-        longestWait = 0;
+        calm = true;
         mostCallers = 0;
     }
 }

@@ -15,7 +15,7 @@ final class Pulse {
     private static final int USUAL_GAPS_IN_A_STOP = 4;
     private static final double DECAY = 0.99;
 
-    /** The longest recent gap between completions. It at most doubles at a time, so one stall does not hide the next. */
+    /** The longest recent gap between completions. It at most doubles at a time, or one stall would make the next look usual. */
     private long usualGap = MILLISECONDS.toNanos(50);
 
     private long completedLoans;
@@ -71,7 +71,7 @@ final class Pulse {
     /** An idle pool needs no reading: the keeper wakes when a loan begins. */
     long nextReadingIn(Demand demand) {
         if (demand.waiting() > 0) {
-            return Math.max(SHORTEST_TICK, Math.min(TICK, demand.acquireTimeout() / TICKS_PER_TIMEOUT));
+            return Math.max(SHORTEST_TICK, Math.min(TICK, demand.timeout() / TICKS_PER_TIMEOUT));
         }
         return idle && demand.active() == 0 ? Clock.FOREVER : Math.max(TICK, Math.min(LONGEST_TICK, gap / 4));
     }

@@ -30,7 +30,7 @@ final class Search {
     private static final double CHANGED_LOAN_TIME = 1.7;
     private static final long LIGHTEST_KEPT_FOR = MINUTES.toNanos(10);
 
-    /** A healthy pool has backlogs too, but clears them. */
+    /** A queue that lasts longer than this shows overload rather than a burst. */
     private static final long LONGEST_BACKLOG = SECONDS.toNanos(30);
 
     private static final class Direction {
@@ -50,7 +50,7 @@ final class Search {
             restingFrom = trial.atStartingLimit();
         }
 
-        /** Takes each sample. At another size or under another load, the same trial need not cost the same. */
+        /** Call it for each sample. The rest ends early if loan times change, since the trial may then cost less. */
         boolean isRested(Sample sample, Sample load) {
             rest -= sample.seconds();
             return rest <= 0 || restingFrom == null || !load.loanTimeIsWithin(CHANGED_LOAN_TIME, restingFrom);
@@ -64,10 +64,12 @@ final class Search {
     private int pause = SHORTEST_PAUSE;
     private int pauseLeft = FEWEST_SAMPLES - 1;
 
-    /** The load of late, and as it was early in this pause. */
+    /** A moving average of the samples. */
     private @Nullable Sample recent;
 
+    /** That average, early in this pause. */
     private @Nullable Sample atPauseStart;
+
     private int samples;
 
     /** The steady load that kept the fewest connections busy. */
@@ -81,7 +83,7 @@ final class Search {
     Trial next(Sample sample, int size, int lowest, Demand demand) {
         boolean overloaded = hasLastingQueue(sample, demand.now());
         if (!overloaded && recent != null && !sample.aboutAsBusyAs(recent)) {
-            // Blended with another load's, or with the pool's filling, a steady load would look like a random one.
+            // The load has changed, so start a new average: a mix of two steady loads would look like a random one.
             recent = null;
             samples = 0;
             pauseLeft = Math.max(pauseLeft, FEWEST_SAMPLES - 1);
@@ -106,7 +108,7 @@ final class Search {
         int larger = (int) Math.min(demand.maxSize(), Math.max(size + 1, Math.round(size * up.step)));
         int smaller = (int) Math.max(lowest, Math.min(sample.busy() - 0.5, sample.busy() / down.step + 0.5));
         boolean mayRise = upIsRested && larger > size && sample.mostCallers() > size && demand.limit() >= size;
-        // Only if each loan that ends makes way for another could a smaller size complete more.
+        // A smaller size can complete more only if callers are always ready. Otherwise arrivals set the rate.
         boolean saturated = overloaded || load.steadyCallers();
         boolean mayFall = downIsRested
                 && smaller <= sample.busy() - 0.5
@@ -120,7 +122,8 @@ final class Search {
         if (!downwards) {
             return new Trial(size, larger, size, sample);
         }
-        // Near a chosen size a descent only costs. And where trials keep being called off, it would be too.
+        // A short step means that the size is near the peak, or that trials were aborted. Skip halving then: it
+        // would only cost throughput, or be aborted too.
         boolean mayDescend = down.step >= (size < demand.maxSize() ? LONG_STEP : USUAL_STEP);
         return new Trial(size, smaller, mayDescend ? lowest : smaller, sample);
     }
@@ -144,7 +147,7 @@ final class Search {
         pause = outcome == Outcome.OUTDATED ? SHORTEST_PAUSE : pause;
         downwards = moved == trial.downwards;
         pauseLeft = moved ? 0 : pause;
-        // On a plateau chance moves the size now and then, but seldom twice running.
+        // Shorten the pause only after two moves in a row: a single move may be chance.
         pause = moved && movedLast ? SHORTEST_PAUSE : Math.min(LONGEST_PAUSE, pause * 3 / 2);
         movedLast = moved;
         recent = null;

@@ -24,7 +24,7 @@ final class Trial {
     /** The gain below which more connections are not worth having. */
     private static final double WORTHWHILE = 0.07;
 
-    /** A gain that no server at its peak shows. The smaller limit wins only if the gain is surely less. */
+    /** A gain above this shows that the server has room. The smaller limit wins only if the gain is surely less. */
     private static final double ROOM_TO_SPARE = 0.7;
 
     /** A gain so low that the peak may lie far below the smaller limit. */
@@ -153,7 +153,7 @@ final class Trial {
         }
         double gain = mean(rateRises) / contrast;
         if (downwards && gain > ROOM_TO_SPARE) {
-            return Outcome.LARGER; // Callers pay for each further sample, and staying is safe.
+            return Outcome.LARGER; // Stop early: each further sample at the smaller limit slows callers.
         }
         if (descended && atSmaller.rate() > OVERWHELMING * atLarger.rate()) {
             return Outcome.SMALLER;

@@ -263,7 +263,7 @@ class BagModelTest {
             private boolean granted;
 
             Promise() {
-                super(bag, 0);
+                super(bag, 0, 0);
             }
 
             @Override
@@ -319,7 +319,7 @@ class BagModelTest {
         }
 
         Waiter<AtomicInteger> join() {
-            Waiter<AtomicInteger> waiter = new Waiter<>(Thread.currentThread(), 0);
+            Waiter<AtomicInteger> waiter = new Waiter<>(Thread.currentThread(), 0, 0);
             bag.join(waiter, Integer.MAX_VALUE);
             return waiter;
         }

@@ -58,7 +58,7 @@ class BagStressTest {
         if (seat != null) {
             return seat;
         }
-        Waiter<String> waiter = new Waiter<>(Thread.currentThread(), start);
+        Waiter<String> waiter = new Waiter<>(Thread.currentThread(), start, 0);
         bag.join(waiter, Integer.MAX_VALUE);
         bag.await(waiter, start + LOST);
         assertThat(clock.nanos() - start).as("nanoseconds until the wake-up").isLessThan(LOST);

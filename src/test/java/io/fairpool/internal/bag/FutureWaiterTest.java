@@ -13,7 +13,7 @@ class FutureWaiterTest {
         Seat<String> only = ConcurrentBag.newSeat("key", clock.nanos(), clock.nanos() + Clock.FOREVER);
         bag.add(only);
         bag.offer(only, clock.nanos());
-        var waiter = new FutureWaiter<String, AutoCloseable>(bag, clock.nanos()) {
+        var waiter = new FutureWaiter<String, AutoCloseable>(bag, clock.nanos(), Clock.FOREVER) {
             private boolean heapIsFull = true;
 
             @Override

@@ -281,6 +281,7 @@ final class Simulation {
                 nested,
                 completed,
                 queue.isEmpty() ? 0 : nanos(now - queue.peek().queuedAt),
+                queue.isEmpty() ? 0 : (double) nanos(now - queue.peek().queuedAt) / nanos(acquireTimeout),
                 nanos(acquireTimeout),
                 lastLoginFailed));
         refusalsReported = refusals;
