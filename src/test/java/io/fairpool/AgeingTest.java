@@ -158,6 +158,43 @@ class AgeingTest extends StubPoolFixture {
         }
     }
 
+    @Test
+    void anIdleConnectionKeepsNeitherItsLastBorrowerNorThatThreadsClassLoader() throws Exception {
+        database.recordCalls(false);
+        PooledDataSource pool = filled(pool(1), 1);
+        WeakReference<ClassLoader> loader = useOnThreadWithOwnLoader(pool);
+
+        clock.pass(Duration.ofMillis(200));
+
+        await().pollInterval(Duration.ofMillis(50)).until(() -> {
+            System.gc();
+            return loader.get() == null;
+        });
+    }
+
+    @Test
+    void aThreadThatBorrowsAgainAfterAPauseIsStillNamedAsTheHolder() throws SQLException {
+        PooledDataSource pool = filled(pool(1), 1);
+        pool.getConnection().close();
+        clock.pass(Duration.ofMillis(200));
+
+        pool.getConnection();
+        clock.pass(Duration.ofMillis(200));
+
+        assertThat(pool.snapshot().loans()).singleElement().asString().contains(Thread.currentThread().getName());
+    }
+
+    private static WeakReference<ClassLoader> useOnThreadWithOwnLoader(PooledDataSource pool) throws Exception {
+        ClassLoader loader = new ClassLoader(AgeingTest.class.getClassLoader()) {};
+        FutureTask<?> use = new FutureTask<>(() -> useOnce(pool));
+        Thread thread = new Thread(use);
+        thread.setContextClassLoader(loader);
+        thread.start();
+        use.get();
+        thread.join();
+        return new WeakReference<>(loader);
+    }
+
     private static WeakReference<StubConnection> useOnce(PooledDataSource pool) throws SQLException {
         try (Connection connection = pool.getConnection()) {
             connection.createStatement().execute("SELECT 1");

@@ -33,6 +33,7 @@ final class Rehearsal {
         seat.bar(1);
         bag.finishReturn(seat, seat.loan());
         seat.lift(1);
+        seat.forgetHolder();
         seat.hold();
         bag.offer(seat, now);
         bag.tryBorrow(now);

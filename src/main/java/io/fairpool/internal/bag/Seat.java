@@ -20,7 +20,8 @@ import org.jspecify.annotations.Nullable;
  * defeats a second close, and any other call that still uses that id.
  *
  * <p>The borrower stamps its time and thread after winning the word, so for an instant a lent seat shows those of the
- * loan before. {@link #currentLoan} detects that, and reports nothing.
+ * loan before. {@link #currentLoan} detects that, and reports nothing. A return leaves the thread in place, to stay one
+ * CAS, and the keeper clears it later.
  *
  * <p>A <i>bar</i> is a bit in {@code bars} that keeps the seat from its next loan, such as "needs a check". Whoever
  * sets one then reads the word, and whoever frees the seat then reads the bars, so one of the two sees a barred seat
@@ -46,6 +47,7 @@ public abstract class Seat<T> extends LeadingPadding {
     private static final VarHandle WORD;
     private static final VarHandle BARS;
     private static final VarHandle STAMPED;
+    private static final VarHandle HOLDER;
 
     static {
         try {
@@ -53,6 +55,7 @@ public abstract class Seat<T> extends LeadingPadding {
             WORD = lookup.findVarHandle(Seat.class, "word", long.class);
             BARS = lookup.findVarHandle(Seat.class, "bars", int.class);
             STAMPED = lookup.findVarHandle(Seat.class, "stamped", long.class);
+            HOLDER = lookup.findVarHandle(Seat.class, "holder", Thread.class);
         } catch (ReflectiveOperationException e) {
             throw new ExceptionInInitializerError(e);
         }
@@ -64,7 +67,7 @@ public abstract class Seat<T> extends LeadingPadding {
     private volatile long expiresAt;
     private volatile long confirmedAt;
 
-    // Written by the seat's owner alone, and published by its next write of stamped or word.
+    // Written by the seat's owner alone, and published by its next write of stamped or word. But see forgetHolder.
     private long knownGoodAt;
     private long lentAt;
     private @Nullable Thread holder;
@@ -187,6 +190,18 @@ public abstract class Seat<T> extends LeadingPadding {
         long since = lentAt;
         VarHandle.acquireFence();
         return thread != null && loanInProgress() == loan ? new Loan(loan, thread, since) : null;
+    }
+
+    /**
+     * Lets go of the last borrower's thread, and so of its class loader. That thread may be borrowing again just now, and
+     * have found itself stamped already. The word has then changed, so it is put back, unless another has stamped since.
+     */
+    public final void forgetHolder() {
+        long seen = word;
+        Thread last = holder;
+        if (last != null && !isOnLoan(seen) && HOLDER.compareAndSet(this, last, (Thread) null) && word != seen) {
+            HOLDER.compareAndSet(this, (Thread) null, last);
+        }
     }
 
     public final long completedLoans() {

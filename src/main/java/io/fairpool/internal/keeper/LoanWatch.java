@@ -91,6 +91,7 @@ final class LoanWatch {
             inUse |= loan != null || (seat.completedLoans() > 0 && pass.now - seat.lentAt() < LINGER);
             if (loan == null) {
                 entry.forgetEndedBorrowSite();
+                seat.forgetHolder();
             } else if (seat.loanBeingReturned() == loan.id()) {
                 watchReturn(entry, loan.id(), pass, settings.validationTimeout());
             } else {

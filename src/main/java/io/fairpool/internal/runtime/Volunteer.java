@@ -12,7 +12,9 @@ public final class Volunteer implements AutoCloseable {
     @SuppressWarnings("UnnecessaryLambda") // A marker, told apart by identity.
     private static final Runnable LEFT = () -> {};
 
-    private final Thread thread = Thread.currentThread();
+    /** Null once it has left, so that the pool does not keep the thread's class loader alive. */
+    private volatile @Nullable Thread thread = Thread.currentThread();
+
     private final AtomicReference<@Nullable Runnable> work = new AtomicReference<>();
     private final Runnable onLeave;
 
@@ -29,7 +31,7 @@ public final class Volunteer implements AutoCloseable {
     }
 
     public boolean isCurrentThread() {
-        return thread.equals(Thread.currentThread());
+        return thread == Thread.currentThread();
     }
 
     public boolean hasWork() {
@@ -50,6 +52,7 @@ public final class Volunteer implements AutoCloseable {
     @Override
     public void close() {
         onLeave.run();
+        thread = null;
         Runnable last = work.getAndSet(LEFT);
         if (last != null) {
             last.run();
