@@ -118,14 +118,20 @@ public final class Entries {
         retireIf(entry -> true, reason);
     }
 
-    /** Closes the connections that match: idle ones now, borrowed ones when they come back. */
-    public void retireIf(Predicate<Entry> condition, CloseReason reason) {
+    /**
+     * Closes the connections that match: idle ones now, borrowed ones when they come back. Returns whether any of them
+     * was not on its way out already.
+     */
+    public boolean retireIf(Predicate<Entry> condition, CloseReason reason) {
+        boolean any = false;
         for (Seat<Entry> seat : bag.seats()) {
-            if (condition.test(seat.item())) {
+            if (!seat.item().isRetiring() && condition.test(seat.item())) {
                 seat.item().retire(reason);
+                any = true;
             }
         }
         wakeKeeper.run();
+        return any;
     }
 
     /** No connection is lent again until it has passed a check. */

@@ -423,9 +423,12 @@ final class Coordinator {
         Census census = current.census();
         Plan<Session> plan = step(census, current);
         current.change(plan.lock(), plan.unlock());
-        observer.observe(census, plan, current.pid(), current.clients(census));
-        retire(plan.condemned().lost(), CloseReason.BROKEN);
+        // A connection that the pool is closing also shows as lost, until the driver's close has returned.
+        if (retire(plan.condemned().lost(), CloseReason.BROKEN)) {
+            log.lostSlot();
+        }
         retire(plan.condemned().beyondBudget(), CloseReason.SURPLUS);
+        observer.observe(census, plan, current.pid(), current.clients(census));
         return plan;
     }
 
@@ -448,9 +451,7 @@ final class Coordinator {
         return moved;
     }
 
-    private void retire(List<Session> connections, CloseReason reason) {
-        if (!connections.isEmpty()) {
-            pool.retireIf(connections::contains, reason);
-        }
+    private boolean retire(List<Session> connections, CloseReason reason) {
+        return !connections.isEmpty() && pool.retireIf(connections::contains, reason);
     }
 }

@@ -35,13 +35,6 @@ final class FleetLog {
     void observe(Census census, Planner.Plan<?> plan, Roster roster) {
         if (outside) {
             log.info("{} is back in fleet {}", pool, fleet);
-        } else if (!plan.condemned().lost().isEmpty() && !warnedOfLostSlot) {
-            warnedOfLostSlot = true;
-            log.warn(
-                    "{} replaces a connection that lost its slot in fleet {}. Either the server ended it, or a borrower"
-                            + " ran DISCARD ALL or pg_advisory_unlock_all(). This is said only once",
-                    pool,
-                    fleet);
         }
         outside = false;
         failedToRejoin.set(false);
@@ -93,6 +86,18 @@ final class FleetLog {
             why = "the largest fleetReserve, that of " + roster.names(other -> other.reserve() == largest);
         }
         log.info("{}: fleet {} keeps {} slots in reserve: {}", pool, fleet, reserve, why);
+    }
+
+    /** After a rejoin it is no news: a restart of the server ends every connection. */
+    void lostSlot() {
+        if (!outside && !warnedOfLostSlot) {
+            warnedOfLostSlot = true;
+            log.warn(
+                    "{} replaces a connection that lost its slot in fleet {}. Either the server ended it, or a borrower"
+                            + " ran DISCARD ALL or pg_advisory_unlock_all(). This is said only once",
+                    pool,
+                    fleet);
+        }
     }
 
     void severalDatabases(Site one, Site another) {

@@ -12,6 +12,9 @@ public interface Steering {
 
     Log log();
 
-    /** Closes the connections that match: idle ones now, borrowed ones when they come back. */
-    void retireIf(Predicate<Session> condition, CloseReason reason);
+    /**
+     * Closes the connections that match: idle ones now, borrowed ones when they come back. Returns whether any of them
+     * was not on its way out already.
+     */
+    boolean retireIf(Predicate<Session> condition, CloseReason reason);
 }

@@ -143,8 +143,8 @@ public final class Pool {
             }
 
             @Override
-            public void retireIf(Predicate<Session> condition, CloseReason reason) {
-                entries.retireIf(entry -> condition.test(entry.session), reason);
+            public boolean retireIf(Predicate<Session> condition, CloseReason reason) {
+                return entries.retireIf(entry -> condition.test(entry.session), reason);
             }
         };
     }

@@ -127,6 +127,35 @@ class FleetStarvationTest extends FleetFixture {
     }
 
     @Test
+    void aConnectionThatThePoolIsClosingHasNotLostItsSlot() throws SQLException {
+        var closing = new AtomicBoolean();
+        var pool = pool("a", 3, "minSize=0");
+        pool.setDataSource(vendor(() -> {
+            Connection real = database.connect();
+            return proxy(Connection.class, (self, method, arguments) -> {
+                Object result = method.invoke(real, arguments);
+                if (closing.get() && method.getName().matches("close|abort")) {
+                    hang.join();
+                }
+                return result;
+            });
+        }));
+        try (var logs = new Logs()) {
+            Connection loan = pool.getConnection();
+            closing.set(true);
+            pool.evict(loan);
+            loan.close();
+            await().until(() -> holders(LockLayout.SLOT).isEmpty());
+
+            // The log is in order, and this line comes from a later census.
+            pool("b", 2).start();
+            logs.awaitWarning("a: the pools of fleet shop disagree");
+
+            assertThat(logs.text()).doesNotContain("lost its slot");
+        }
+    }
+
+    @Test
     void aFullPoolThatWasRefusedARejoinGrowsOnceItsPasswordIsMended() throws SQLException {
         database.createUser(role, "first secret");
         var pool = pool("a", 5, "username=" + role, "password=first secret", "loginBackoff=5m", "maxSize=2");
