@@ -181,7 +181,10 @@ class AgeingTest extends StubPoolFixture {
         pool.getConnection();
         clock.pass(Duration.ofMillis(200));
 
-        assertThat(pool.snapshot().loans()).singleElement().asString().contains(Thread.currentThread().getName());
+        assertThat(pool.snapshot().loans())
+                .singleElement()
+                .asString()
+                .contains(Thread.currentThread().getName());
     }
 
     private static WeakReference<ClassLoader> useOnThreadWithOwnLoader(PooledDataSource pool) throws Exception {

@@ -83,14 +83,18 @@ final class Claims<C> {
         claim.become(State.CLOSED);
     }
 
-    void beforeCensus(Predicate<C> isClosed) {
+    void noteClosed(Predicate<C> isClosed) {
         for (Claim<C> claim : bySlot.values()) {
             if (claim.connection != null && isClosed.test(claim.connection)) {
                 claim.connection = null;
                 claim.become(State.CLOSED);
             }
-            claim.unchanged = true;
         }
+    }
+
+    void beforeCensus(Predicate<C> isClosed) {
+        noteClosed(isClosed);
+        bySlot.values().forEach(claim -> claim.unchanged = true);
     }
 
     /** Brings the claims into line with the server, which has the last word on who holds what. */

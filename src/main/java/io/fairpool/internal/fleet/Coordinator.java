@@ -1,7 +1,8 @@
 package io.fairpool.internal.fleet;
 
+import io.fairpool.internal.session.ConnectionFactory;
+import io.fairpool.internal.session.Session;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -14,13 +15,7 @@ import io.fairpool.internal.fleet.Planner.Wish;
 import io.fairpool.internal.fleet.Sites.Site;
 import io.fairpool.internal.keeper.Steering;
 import io.fairpool.internal.runtime.Clock;
-import io.fairpool.internal.runtime.DriverCall;
-import io.fairpool.internal.runtime.DriverCalls;
-import io.fairpool.internal.runtime.Pass;
 import io.fairpool.internal.runtime.Workers;
-import io.fairpool.internal.secrets.LoginCredentials;
-import io.fairpool.internal.session.ConnectionFactory;
-import io.fairpool.internal.session.Session;
 import io.fairpool.internal.settings.Settings;
 import io.fairpool.internal.settings.SettingsTable;
 import java.sql.SQLException;
@@ -32,14 +27,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * Runs a {@link Planner} against the server: it keeps the control connection, and takes censuses on a thread of its own.
  *
- * <p>The pool is outside the fleet, joining it or joined. To join is to open the control connection. A worker that
- * needs a slot joins first, so that the pool's back-off, credentials and errors apply. After a loss, the coordinator's
- * thread starts a rejoin only while the pool has connections, whose slots other pools may need. Joins overlap only when
- * one hangs; the first to finish is installed, and a later one closes its own connection. The thread lives while the
- * pool is joined or means to rejoin, and it alone closes a control connection that has been installed.
+ * <p>The pool is outside the fleet, joining it or joined. To join is to open the control connection. Only the pool's own
+ * connects join, so its back-off, credentials and bound on hung calls apply. After a loss the keeper starts a connect for
+ * that purpose while the pool has connections, whose slots other pools may need. Joins overlap only when one hangs; the
+ * first to finish is installed, and a later one closes its own connection. An installed control connection has one thread,
+ * which alone closes it.
  *
  * <p>Outside the fleet the limit does not fall, so open connections keep serving; but no slot is handed out. The
- * monitor guards all state, and nothing that can block runs under it: no call to the driver at all.
+ * monitor guards all state. The shared scheduler takes it, so nothing that can block may run under it.
  */
 final class Coordinator {
     /** How long a worker waits for a slot before it gives the connect back to the keeper. */
@@ -47,18 +42,10 @@ final class Coordinator {
 
     private static final long IDLE_INTERVAL = SECONDS.toNanos(1);
     private static final long SHORT_OF_SLOTS_FOR = SECONDS.toNanos(1);
-    private static final long LONGEST_REJOIN_PAUSE = SECONDS.toNanos(2);
-    private static final long LONGEST_LOGIN_PAUSE = MINUTES.toNanos(5);
     private static final long FOR_THREAD_TO_END = MILLISECONDS.toNanos(50);
-
-    /** Bounds the threads that hang in a rejoin. The pool's own connects can still join, under their own cap. */
-    private static final int MAX_HUNG_JOINS = 32;
 
     /** After this long a join counts as hung, and the next may start beside it. */
     private static final long JOIN_TIMEOUT = MILLISECONDS.toNanos(ControlConnection.NETWORK_TIMEOUT_MILLIS);
-
-    /** An attempt to open a control connection. Its worker ends the tracking, in {@link #endJoining}. */
-    private static final class Join extends DriverCall {}
 
     /** A slot set aside for a connect, and the control connection that held its ticket at the time. */
     record Reservation(Claim<Session> claim, ControlConnection control) {}
@@ -75,7 +62,6 @@ final class Coordinator {
     private final FleetLog log;
     private final Schedule schedule;
     private final Planner<Session> planner = new Planner<>();
-    private final DriverCalls<Join> joins;
 
     private @Nullable ControlConnection control;
     private @Nullable ControlConnection onWrongServer;
@@ -87,6 +73,9 @@ final class Coordinator {
     private boolean busy;
     private int limit;
     private long shortOfSlotsUntil;
+
+    /** When the latest join began, while it is in progress. */
+    private @Nullable Long joiningSince;
 
     Coordinator(
             Supplier<Settings> settings,
@@ -103,11 +92,10 @@ final class Coordinator {
         this.pool = pool;
         budget = settings.get().get(SettingsTable.FLEET_BUDGET);
         reserve = settings.get().get(SettingsTable.FLEET_RESERVE);
-        joins = new DriverCalls<>(workers, new DriverCalls.Cap(MAX_HUNG_JOINS), () -> {});
         log = new FleetLog(settings.get(), pool.log());
         observer = new Observer(settings.get().get(SettingsTable.FLEET_NAME), log);
         shortOfSlotsUntil = clock.nanos();
-        schedule = new Schedule(clock.nanos());
+        schedule = new Schedule();
     }
 
     /**
@@ -132,12 +120,12 @@ final class Coordinator {
     /** Returns null if no slot is to be had just now. Otherwise call {@link #filled} or {@link #unfilled}. */
     @Nullable
     Reservation reserve(Credentials credentials, long loginBound) throws SQLException {
-        Join attempt = beginJoining();
-        if (attempt != null) {
+        long now = clock.nanos();
+        if (beginJoining(now)) {
             try {
                 join(credentials, loginBound);
             } finally {
-                endJoining(attempt);
+                endJoining(now);
             }
         }
         try {
@@ -161,7 +149,8 @@ final class Coordinator {
                 hurry();
             }
             if (!waitUntil(deadline)) {
-                // If the limit has room, a hung connect or a server process that will not end is filling the slot.
+                // The limit has room but no slot is spare, so a hung connect or a lingering server process fills
+                // one. Ask the fleet for one more.
                 if (control != null && limit > planner.claims.open()) {
                     shortOfSlotsUntil = deadline + SHORT_OF_SLOTS_FOR;
                 }
@@ -202,9 +191,14 @@ final class Coordinator {
             inService = next;
             notifyAll();
         }
-        if (inService && thread == null && planner.claims.open() > 0) {
-            startThread();
+    }
+
+    synchronized boolean needsToRejoin() {
+        if (!needsToJoin()) {
+            return false;
         }
+        planner.claims.noteClosed(Session::isGone);
+        return planner.claims.open() > 0;
     }
 
     private synchronized boolean isInService() {
@@ -212,7 +206,7 @@ final class Coordinator {
     }
 
     synchronized boolean holdsAnything() {
-        return thread != null || !joins.isEmpty();
+        return control != null;
     }
 
     void close() {
@@ -240,16 +234,18 @@ final class Coordinator {
         return !thread.isAlive();
     }
 
-    private synchronized @Nullable Join beginJoining() {
-        Pass pass = new Pass(clock.nanos());
-        joins.review(pass);
-        return needsToJoin() && joins.running() == 0 ? watchJoin(pass) : null;
+    private synchronized boolean beginJoining(long now) {
+        boolean begins = needsToJoin() && (joiningSince == null || now - joiningSince >= JOIN_TIMEOUT);
+        if (begins) {
+            joiningSince = now;
+        }
+        return begins;
     }
 
-    private Join watchJoin(Pass pass) {
-        Join join = new Join();
-        joins.watch(join, pass, JOIN_TIMEOUT, JOIN_TIMEOUT);
-        return join;
+    private synchronized void endJoining(long since) {
+        if (joiningSince != null && joiningSince == since) {
+            joiningSince = null;
+        }
     }
 
     private void join(Credentials credentials, long loginBound) throws SQLException {
@@ -275,26 +271,15 @@ final class Coordinator {
         if (!needsToJoin()) {
             return false;
         }
-        if (thread == null) {
-            startThread();
-        }
+        Thread created = workers.newThread("fleet", () -> serve(fresh));
+        created.start();
+        thread = created;
         control = fresh;
         observer.joined(site);
         everJoined = true;
         limit = Math.max(1, limit);
         hurry();
         return true;
-    }
-
-    private synchronized void endJoining(Join attempt) {
-        joins.forget(attempt);
-        notifyAll();
-    }
-
-    private void startThread() {
-        Thread created = workers.newThread("fleet", this::run);
-        created.start();
-        thread = created;
     }
 
     private void hurry() {
@@ -308,109 +293,55 @@ final class Coordinator {
         return left > 0;
     }
 
-    private void run() {
-        for (Runnable task = nextTask(); task != null; task = nextTask()) {
-            task.run();
-        }
-        pool.wake();
-    }
-
-    /** Waits until there is something to do. Null ends the thread. */
-    private synchronized @Nullable Runnable nextTask() {
-        while (true) {
-            ControlConnection current = control;
-            if (current == null) {
-                planner.claims.beforeCensus(Session::isGone);
-                if (!inService || planner.claims.open() + planner.claims.opening() == 0) {
-                    thread = null;
-                    return null;
-                }
-            } else if (current == onWrongServer || closed || (!inService && planner.claims.opening() == 0)) {
-                return () -> leave(current);
-            }
-            try {
-                if (current != null) {
-                    if (!waitUntil(schedule.censusAt())) {
-                        return () -> coordinate(current);
-                    }
-                } else {
-                    Pass pass = new Pass(clock.nanos());
-                    joins.review(pass);
-                    if (joins.running() == 0 && !joins.isAtCap() && pass.reached(schedule.rejoinAt())) {
-                        Join attempt = watchJoin(pass);
-                        return () -> startRejoin(attempt);
-                    }
-                    waitUntil(pass.nextAt());
-                }
-            } catch (InterruptedException stray) {
-                // Nothing of the pool's interrupts this thread.
-            }
-        }
-    }
-
-    private void startRejoin(Join attempt) {
-        if (!workers.tryRun(() -> rejoin(attempt))) {
-            pauseRejoining(LONGEST_REJOIN_PAUSE, LONGEST_REJOIN_PAUSE);
-            endJoining(attempt);
-        }
-    }
-
-    /** On a worker, because the provider or the driver may never return. */
-    private void rejoin(Join attempt) {
-        Settings current = settings.get();
-        LoginCredentials credentials = current.loginCredentials();
-        try {
-            join(credentials.fetch(), current.nanosOrForever(SettingsTable.OPEN_TIMEOUT));
-        } catch (Throwable e) {
-            if (needsToJoin()) { // Otherwise another join has succeeded meanwhile.
-                boolean refused = e instanceof SQLException sql && ErrorClassifier.isRefusedLogin(sql);
-                pauseRejoining(
-                        current.nanos(refused ? SettingsTable.LOGIN_BACKOFF : SettingsTable.CONNECT_BACKOFF),
-                        refused ? LONGEST_LOGIN_PAUSE : LONGEST_REJOIN_PAUSE);
-                log.cannotRejoin(e, credentials.secrets());
-            }
-        } finally {
-            endJoining(attempt);
-            pool.wake();
-        }
-    }
-
-    private synchronized boolean needsToJoin() {
+    private boolean needsToJoin() {
         return inService && control == null;
     }
 
-    private synchronized void pauseRejoining(long first, long longest) {
-        schedule.failed(clock.nanos(), first, longest);
-    }
-
-    private void leave(ControlConnection current) {
-        synchronized (this) {
-            planner.claims.shrinkTo(0);
-        }
-        observer.left();
-        current.close();
-        synchronized (this) {
-            control = null;
-            notifyAll();
-        }
-        pool.wake();
-    }
-
-    private void coordinate(ControlConnection current) {
+    /** The life of a control connection's thread. */
+    private void serve(ControlConnection current) {
         try {
-            Plan<Session> plan = exchange(current);
-            if (plan.takesTickets()) {
-                plan = exchange(current);
-            }
-            if (adopt(plan)) {
-                pool.wake();
+            while (awaitNextCensus(current)) {
+                Plan<Session> plan = exchange(current);
+                if (adopt(plan.takesTickets() ? exchange(current) : plan)) {
+                    pool.wake();
+                }
             }
         } catch (Throwable e) {
             if (isInService()) {
                 log.lostControl(e, settings.get().secrets());
             }
-            pauseRejoining(settings.get().nanos(SettingsTable.CONNECT_BACKOFF), LONGEST_REJOIN_PAUSE);
+        } finally {
             leave(current);
+        }
+    }
+
+    /** Returns false if it is time to leave instead. */
+    private synchronized boolean awaitNextCensus(ControlConnection current) {
+        while (current != onWrongServer && !closed && (inService || planner.claims.opening() > 0)) {
+            try {
+                if (!waitUntil(schedule.censusAt())) {
+                    return true;
+                }
+            } catch (InterruptedException stray) {
+                // Nothing of the pool's interrupts this thread.
+            }
+        }
+        return false;
+    }
+
+    private void leave(ControlConnection current) {
+        try {
+            synchronized (this) {
+                planner.claims.shrinkTo(0);
+            }
+            observer.left();
+        } finally {
+            current.close();
+            synchronized (this) {
+                control = null;
+                thread = null;
+            }
+            pool.wake();
         }
     }
 

@@ -75,7 +75,8 @@ public final class Fleet implements LimitPolicy, Opener {
         long askAgainIn = Math.min(busy ? SAMPLE_BUSY : SAMPLE_IDLE, sized.askAgainIn());
         int want = Math.max(demand.minSize(), appetite.value() + headroom());
         if (demand.connectsFail()) {
-            want = Math.min(want, demand.total() + 1); // It tries one at a time, and others can use the rest.
+            want = Math.min(
+                    want, demand.total() + 1); // A failing pool connects one at a time, so one spare slot is enough.
         }
         int owned = coordinator.wish(Math.min(want, sized.keep()), busy);
         return sized.limit() < owned
@@ -130,6 +131,11 @@ public final class Fleet implements LimitPolicy, Opener {
     @Override
     public void setInService(boolean inService) {
         coordinator.setInService(inService);
+    }
+
+    @Override
+    public boolean needsConnect() {
+        return coordinator.needsToRejoin();
     }
 
     @Override

@@ -6,16 +6,14 @@ import io.fairpool.internal.secrets.Secrets;
 import io.fairpool.internal.settings.Settings;
 import io.fairpool.internal.settings.SettingsTable;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicBoolean;
 
-/** Says what has changed in a fleet, once for each change. Any thread may report a failure to rejoin. */
+/** Says what has changed in a fleet, once for each change. Not thread-safe. */
 final class FleetLog {
     private final Log log;
     private final String pool;
     private final String fleet;
     private final int ownBudget;
     private final int ownReserve;
-    private final AtomicBoolean failedToRejoin = new AtomicBoolean();
     private Set<Integer> budgets;
     private Set<Integer> otherVersions = Set.of();
     private int reserve;
@@ -37,7 +35,6 @@ final class FleetLog {
             log.info("{} is back in fleet {}", pool, fleet);
         }
         outside = false;
-        failedToRejoin.set(false);
         if (!budgets.equals(census.budgets())) {
             budgets = census.budgets();
             if (budgets.size() == 1) {
@@ -117,11 +114,5 @@ final class FleetLog {
                 pool,
                 fleet,
                 secrets.presentable(cause));
-    }
-
-    void cannotRejoin(Throwable cause, Secrets secrets) {
-        if (!failedToRejoin.getAndSet(true)) {
-            log.warn("{} cannot rejoin fleet {}, and keeps trying", pool, fleet, secrets.presentable(cause));
-        }
     }
 }

@@ -5,26 +5,16 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import io.fairpool.internal.runtime.Clock;
 import java.util.concurrent.ThreadLocalRandom;
 
-/** When the next census is due, or the next attempt to rejoin. Jitter keeps pools out of step. Not thread-safe. */
+/** When the next census is due. Jitter keeps pools out of step. Not thread-safe. */
 final class Schedule {
     /** After an event, censuses come this far apart, then four times as far each time until they are on pace. */
     private static final long QUICKEST = MILLISECONDS.toNanos(5);
 
     private long censusAt;
     private long interval;
-    private long rejoinAt;
-    private long rejoinPause;
-
-    Schedule(long now) {
-        rejoinAt = now;
-    }
 
     long censusAt() {
         return censusAt;
-    }
-
-    long rejoinAt() {
-        return rejoinAt;
     }
 
     /** Makes a census due now, even if one is being read. */
@@ -45,13 +35,6 @@ final class Schedule {
         interval = Math.min(interval, pace);
         censusAt = now + Math.min(censusAt - now, jittered(interval));
         interval *= 4;
-        rejoinPause = 0;
-    }
-
-    /** The pause doubles with each failure in a row. */
-    void failed(long now, long firstPause, long longestPause) {
-        rejoinPause = Math.max(firstPause, Math.min(longestPause, 2 * rejoinPause));
-        rejoinAt = now + jittered(rejoinPause);
     }
 
     private static long jittered(long nanos) {

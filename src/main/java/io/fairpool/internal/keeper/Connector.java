@@ -16,6 +16,7 @@ import java.sql.SQLException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -84,10 +85,11 @@ final class Connector {
         final long timeout;
 
         /**
-         * This is a second try beside an older connect that hangs, in case that one was merely unlucky. It has a
-         * shorter timeout.
+         * A second try, with a shorter login timeout, beside an older connect that hangs.
          */
         final boolean hedge;
+
+        final boolean forOpener = opener.needsConnect();
 
         boolean delivered;
         boolean announced;
@@ -139,13 +141,15 @@ final class Connector {
                 recordSuccess(pass.now);
                 delivered = true;
                 receiver.receive(login, connection, pass);
+            } else if (error == null && forOpener && !opener.needsConnect()) {
+                recordSuccess(pass.now);
             } else if (error == null) {
                 backoff.polled(pass.now);
             } else if (!hasTimedOut() && !stopped) {
                 if (!isHeard(listener -> listener.onConnectFailure(error.get()), pass)) {
                     return false;
                 }
-                // A hedge that ran into its own short bound proves nothing: the server may only be slow.
+                // A hedge that ran into its shorter timeout is no failure: the server may only be slow.
                 boolean cutShort = hedge && isSlow() && !login.refused;
                 if (!cutShort && (!isSlow() || isRecent(this))) {
                     recordFailure(this, error, login.refused, pass.now);
@@ -219,6 +223,16 @@ final class Connector {
         return backoff.refused() != null
                 && settings.credentialsProvider() != null
                 && pass.reached(backoff.nextPollAt(settings));
+    }
+
+    /** Starts a connect if the opener needs one, as urgently as for a waiter unless the credentials were refused. */
+    void startForOpener(Pass pass, KeeperSettings settings, Supplier<Receiver> receivers) {
+        int waiters = backoff.refused() == null ? 1 : 0;
+        if (opener.needsConnect()
+                && mayStart(pass, settings, waiters, true)
+                && (attempts.slow() == 0 || abandonSlow())) {
+            start(pass, settings, waiters, receivers.get());
+        }
     }
 
     /** Starts a connect; false if there is no thread for it, which counts as its failure. */

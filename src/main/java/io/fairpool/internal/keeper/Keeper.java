@@ -250,6 +250,7 @@ public final class Keeper {
         // If the pool was renewed during this pass, leave connects to the next: these would be closed on arrival.
         if (generationOfPass == entries.generation()) {
             reconciler.grow(pass, current, limit.value(), waiters, Arrival::new);
+            connector.startForOpener(pass, current, Arrival::new);
         }
         connector.expireFailure(pass, current);
     }

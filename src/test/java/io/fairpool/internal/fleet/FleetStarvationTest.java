@@ -163,7 +163,7 @@ class FleetStarvationTest extends FleetFixture {
         try (var logs = new Logs()) {
             database.execute("ALTER ROLE " + role + " PASSWORD 'second secret'");
             terminateControlConnections();
-            await().until(() -> logs.text().contains("a cannot rejoin fleet shop"));
+            await().until(() -> logs.text().contains("a was refused a login"));
         }
         pool.setMaxSize(3);
         Borrower third = Borrower.queuedOn(pool);
@@ -171,6 +171,24 @@ class FleetStarvationTest extends FleetFixture {
         pool.setPassword("second secret");
 
         assertThat(third.connection()).isNotNull();
+    }
+
+    @Test
+    void aFullPoolThatWasRefusedARejoinIsBackOnceItsPasswordIsMended() throws SQLException {
+        database.createUser(role, "first secret");
+        var pool = pool("a", 5, "username=" + role, "password=first secret", "loginBackoff=5m", "maxSize=2");
+        borrow(pool, 2);
+        try (var logs = new Logs()) {
+            database.execute("ALTER ROLE " + role + " PASSWORD 'second secret'");
+            terminateControlConnections();
+            logs.awaitWarning("a was refused a login");
+
+            pool.setPassword("second secret");
+
+            await().until(() ->
+                    holders(LockLayout.MEMBER).size() == 1 && logs.text().contains("a can connect again"));
+            assertThat(holders(LockLayout.SLOT)).hasSize(2);
+        }
     }
 
     @Test

@@ -222,7 +222,7 @@ class FleetTest extends FleetFixture {
         try (var logs = new Logs()) {
             database.execute("ALTER ROLE " + role + " CONNECTION LIMIT 2");
             terminateControlConnections();
-            await().until(() -> logs.text().contains("a cannot rejoin fleet shop"));
+            await().until(() -> logs.text().contains("a cannot connect"));
         }
 
         for (Connection loan : borrow(pool, 2)) {
