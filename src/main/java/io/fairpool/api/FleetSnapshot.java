@@ -20,7 +20,7 @@ public interface FleetSnapshot {
      */
     Optional<Member> budgetSetBy();
 
-    /** {@return the reserve in force: the largest {@code fleetReserve}, or 0 while a pool too old to know it is a member} */
+    /** {@return the reserve in force: the largest {@code fleetReserve}} */
     int reserve();
 
     /** {@return the pools, those with the most slots first} */

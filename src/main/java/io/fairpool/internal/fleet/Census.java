@@ -15,9 +15,6 @@ final class Census {
     /** No process has this id. */
     static final int NOBODY = 0;
 
-    /** In place of the reserve of a pool that asks for slots and holds no reserve lock. */
-    static final int IGNORES_RESERVE = -1;
-
     /** A pool of any layout version, and the settings that it publishes. */
     record Advertised(Standing standing, int budget, int reserve) {}
 
@@ -55,8 +52,7 @@ final class Census {
     private void decode(int pid, Set<Lock> locks) {
         var versions = new HashSet<Integer>();
         int budget = Integer.MAX_VALUE;
-        int reserve = IGNORES_RESERVE;
-        boolean asks = false;
+        int reserve = 0;
         int want = 0;
         int held = 0;
         int tiedUp = 0;
@@ -73,7 +69,6 @@ final class Census {
                     ticketed.add(lock.value());
                 }
                 case LockLayout.DEMAND -> {
-                    asks = true;
                     want = Math.max(want, LockLayout.want(lock));
                     tiedUp = Math.max(tiedUp, LockLayout.tiedUp(lock));
                 }
@@ -84,8 +79,7 @@ final class Census {
         }
         var standing = new Standing(pid, want, held, Math.min(tiedUp, held), queuedFor);
         if (!versions.isEmpty()) {
-            // A pool that has only just joined has yet to show whether it honours a reserve, and takes no slot so far.
-            pools.add(new Advertised(standing, budget, asks ? reserve : Math.max(0, reserve)));
+            pools.add(new Advertised(standing, budget, reserve));
         }
         if (versions.contains(LockLayout.VERSION)) {
             queue.add(standing);

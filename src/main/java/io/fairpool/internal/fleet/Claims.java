@@ -121,7 +121,8 @@ final class Claims<C> {
             if (!holdsSlot || claim.slot >= budget) {
                 (holdsSlot ? condemned.beyondBudget() : condemned.lost()).add(claim.connection);
             }
-            // Either lock keeps others out. With neither, the connection is dead or on another server.
+            // Keep the claim while the slot's lock or its ticket is ours. With neither, the connection is dead or
+            // elsewhere.
             return holdsSlot || ticketed;
         }
         if (claim.state == State.OPENING || holdsSlot) {

@@ -34,7 +34,7 @@ record Deal(int share, int keep, int take, int skip, boolean someoneStarves) {
             Standing pool = queue.get(i);
             want[i] = pool.want();
             held[i] = pool.held();
-            // Others plan around what a pool cannot give up. The pool itself must keep trying.
+            // Slots in another pool's long loans count as its share. Our own do not, so that we go on shrinking.
             tiedUp[i] = i == self ? 0 : pool.tiedUp();
         }
         int usable = budget - Math.max(0, occupied - sum(held));

@@ -45,7 +45,7 @@ public final class Fleet implements LimitPolicy, Opener {
     /**
      * Starts no thread: the pool joins its fleet when it first needs a connection.
      *
-     * @param sizing the pool's sizing policy. The fleet calls it, so as not to ask for slots that it would leave empty
+     * @param sizing the pool's sizing policy. The fleet asks for no more slots than that policy would fill
      * @throws IllegalArgumentException if the settings would break the cap
      */
     public Fleet(

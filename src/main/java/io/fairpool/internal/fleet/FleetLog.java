@@ -70,13 +70,10 @@ final class FleetLog {
     }
 
     private void reserveChanged(Roster roster) {
-        String ignoring = roster.names(other -> !other.self() && other.reserve() == Census.IGNORES_RESERVE);
         int largest = Math.max(ownReserve, roster.largestReserve());
         String why;
         if (reserve == ownReserve && reserve == largest) {
             why = "this pool's fleetReserve";
-        } else if (!ignoring.isEmpty()) {
-            why = "fleetReserve waits for every pool to honour it, and these do not yet: " + ignoring;
         } else if (reserve < largest) {
             why = "the budget in force leaves room for no more";
         } else {

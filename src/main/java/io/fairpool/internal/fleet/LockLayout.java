@@ -53,8 +53,8 @@ record LockLayout(int base) {
     static final int PLACE = 4;
 
     /**
-     * Shared, on a control connection: the pool's reserve. A pool with none holds it, with 0, only while another pool
-     * has one, to show that it honours theirs. The first release does not know this kind.
+     * Shared, on a control connection: the pool's reserve. While any pool has a reserve, a pool without one must hold
+     * this lock with 0, and take it before {@link #DEMAND}. The last release turns the reserve off otherwise.
      */
     static final int RESERVE = 5;
 

@@ -33,8 +33,8 @@ final class Observer {
     }
 
     /**
-     * Looks for a pool of this fleet in another database. The census that follows proves this pool's server still up,
-     * which rules out a failover as the cause; see {@link Sites}.
+     * Looks for a pool of this fleet in another database. That is reported only if the next census succeeds, since a
+     * failover would explain it too; see {@link Sites}.
      */
     void beforeCensus() {
         otherSite = site == null ? null : Sites.apartFrom(fleet, site);

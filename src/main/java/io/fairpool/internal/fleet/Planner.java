@@ -11,7 +11,6 @@ import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /**
  * One pool's side of the protocol, with no thread, clock or server: given a census, it says which locks the control
@@ -80,9 +79,11 @@ final class Planner<C> {
         int budget = census.budgets().isEmpty()
                 ? wish.budget()
                 : Math.min(wish.budget(), census.budgets().first());
-        int largestReserve = largestReserve(census, controlPid, wish);
-        // A pool of an older release ignores the reserve and would take it, so while one is present there is none.
-        int reserve = anotherIgnoresReserve(census, controlPid) ? 0 : Math.min(largestReserve, budget - 1);
+        int largestReserve = census.pools().stream()
+                .filter(pool -> pool.standing().pid() != controlPid)
+                .map(Advertised::reserve)
+                .reduce(wish.reserve(), Math::max);
+        int reserve = Math.min(largestReserve, budget - 1);
         Set<Lock> held = census.locksOf(controlPid);
         if (claims.size() == 0) {
             awaitingFirstConnect = true;
@@ -92,7 +93,7 @@ final class Planner<C> {
         Condemned<C> condemned = claims.reconcile(census, held, budget);
         long pace = pace(census.queue().size());
 
-        // A place in the future means that the server's clock was set back, or that the number has wrapped.
+        // Take a new place on turning busy, or if ours is in the future: the server's clock was set back, or wrapped.
         if (!queued || census.serverMillis() - place < 0) {
             place = census.serverMillis();
         }
@@ -113,7 +114,7 @@ final class Planner<C> {
 
         var wanted = new LinkedHashSet<>(List.of(LockLayout.member(wish.budget())));
         if (largestReserve > 0) {
-            wanted.add(LockLayout.reserve(wish.reserve())); // Before the demand, or others would think it ignored.
+            wanted.add(LockLayout.reserve(wish.reserve())); // Before the demand: see LockLayout.RESERVE.
         }
         wanted.add(LockLayout.demand(want, tiedUp));
         if (queued) {
@@ -123,18 +124,6 @@ final class Planner<C> {
         freeSlots(census, budget, deal).forEach(slot -> wanted.add(LockLayout.ticket(slot)));
         int limit = Math.min(claims.size(), deal.keep());
         return new Plan<>(minus(wanted, held), minus(held, wanted), limit, budget, reserve, pace, condemned);
-    }
-
-    private static int largestReserve(Census census, int controlPid, Wish wish) {
-        return others(census, controlPid).map(Advertised::reserve).reduce(wish.reserve(), Math::max);
-    }
-
-    private static boolean anotherIgnoresReserve(Census census, int controlPid) {
-        return others(census, controlPid).anyMatch(pool -> pool.reserve() == Census.IGNORES_RESERVE);
-    }
-
-    private static Stream<Advertised> others(Census census, int controlPid) {
-        return census.pools().stream().filter(pool -> pool.standing().pid() != controlPid);
     }
 
     /** A census costs the server more with each pool, so a large fleet takes at most 200 a second between its pools. */

@@ -19,7 +19,7 @@ record Roster(String name, int budget, int reserve, List<PoolLine> entries) impl
      * One pool.
      *
      * @param tiedUp long loans keep it above its share
-     * @param reserve its own {@code fleetReserve}, or {@link Census#IGNORES_RESERVE}
+     * @param reserve its own {@code fleetReserve}
      */
     record PoolLine(String name, boolean self, int slots, int wanted, boolean tiedUp, int budget, int reserve)
             implements FleetSnapshot.Member, Serializable {
@@ -73,7 +73,7 @@ record Roster(String name, int budget, int reserve, List<PoolLine> entries) impl
     }
 
     int largestReserve() {
-        return Math.max(0, entries.stream().mapToInt(PoolLine::reserve).max().orElse(0));
+        return entries.stream().mapToInt(PoolLine::reserve).max().orElse(0);
     }
 
     /** Names the first few pools that match, and counts the rest. */

@@ -36,7 +36,7 @@ final class Ageing {
         restedAt = now;
     }
 
-    /** Sorts on copies of the times, which borrowers may change meanwhile. */
+    /** Copies the times first, because borrowers change them, and a sort needs keys that stay put. */
     static List<Entry> longestUnusedFirst(List<Entry> unsorted) {
         List<Entry> sorted = new ArrayList<>(unsorted);
         for (Entry entry : sorted) {

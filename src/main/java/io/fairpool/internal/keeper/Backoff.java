@@ -49,7 +49,7 @@ public final class Backoff {
         refused = null;
     }
 
-    /** Allows one attempt now. More at the same time could lock the account, if the new credentials are wrong too. */
+    /** Ends the pause, but connects stay one at a time: several could lock the account if these are wrong too. */
     void credentialsChanged() {
         refusals = 0;
         refused = null;

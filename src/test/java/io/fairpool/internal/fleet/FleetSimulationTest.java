@@ -284,22 +284,6 @@ class FleetSimulationTest {
         assertThat(fleet.sizes()).containsExactly(1, 1);
     }
 
-    @RepeatedTest(5)
-    void besideAReleaseWithoutAReserveTheWholeBudgetIsSharedFairly(RepetitionInfo seed) {
-        var fleet = fleet(seed);
-        var old = IntStream.range(0, 3).mapToObj(i -> fleet.add(24, 100)).toList();
-        old.forEach(pool -> pool.released = true);
-        fleet.run(1_000);
-        fleet.add(24, 100).reserve = 6;
-        fleet.run(2_000);
-        assertThat(fleet.sizes()).containsExactly(6, 6, 6, 6);
-
-        old.forEach(Pool::kill);
-        fleet.run(2_000);
-        assertThat(fleet.sizes()).containsExactly(18);
-        assertThat(fleet.peakBackends).isEqualTo(24);
-    }
-
     @RepeatedTest(20)
     void poolsThatRaceAndLeakTakeOnlyTheirFirstSlotsFromTheReserve(RepetitionInfo seed) {
         var fleet = fleet(seed);

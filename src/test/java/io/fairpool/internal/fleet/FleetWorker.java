@@ -41,6 +41,13 @@ final class FleetWorker {
             case "served" -> applications.get(words[1]).served.get();
             case "failed" -> applications.get(words[1]).failed.get();
             case "close" -> applications.remove(words[1]).close();
+            case "fromJar" ->
+                PooledDataSource.class
+                                .getResource("PooledDataSource.class")
+                                .getProtocol()
+                                .equals("jar")
+                        ? 1
+                        : 0;
             case "fleetCpu" -> fleetCpuNanos();
             default -> throw new IllegalArgumentException(words[0]);
         };

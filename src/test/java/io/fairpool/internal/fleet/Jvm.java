@@ -50,6 +50,10 @@ final class Jvm implements AutoCloseable {
         return pool;
     }
 
+    boolean runsFromJar() {
+        return ask("fromJar") == 1;
+    }
+
     long fleetCpuNanos() {
         return ask("fleetCpu");
     }

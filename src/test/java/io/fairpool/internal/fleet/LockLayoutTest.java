@@ -73,7 +73,7 @@ class LockLayoutTest {
     }
 
     @Test
-    void theReserveIsKindFiveAndAPoolThatAsksWithoutItIgnoresIt() {
+    void theReserveIsKindFiveAndAPoolThatLacksItHasNone() {
         assertThat(LockLayout.reserve(3)).isEqualTo(new Lock(5, 3)).matches(Lock::shared);
 
         var census = new Census(
@@ -88,7 +88,7 @@ class LockLayoutTest {
 
         assertThat(census.pools())
                 .map(pool -> pool.standing().pid() + ": " + pool.reserve())
-                .containsExactlyInAnyOrder("10: 3", "20: " + Census.IGNORES_RESERVE, "30: 0");
+                .containsExactlyInAnyOrder("10: 3", "20: 0", "30: 0");
     }
 
     @Test

@@ -1,7 +1,6 @@
 package io.fairpool.internal.fleet;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -65,8 +64,8 @@ class RollingDeployTest {
 
     @Test
     void theOtherJvmReallyRunsTheRelease() {
-        assertThatThrownBy(() -> released.open("old", database.url(), BUDGET, "fleetReserve=1"))
-                .hasMessageContaining("fleetReserve");
+        assertThat(released.runsFromJar()).isTrue();
+        assertThat(current.runsFromJar()).isFalse();
     }
 
     @Test
@@ -75,15 +74,13 @@ class RollingDeployTest {
         Pool old2 = released.open("old2", database.url(), BUDGET).load(BUSY);
         awaitSplit(List.of(6, 6), old1, old2);
 
-        Pool new1 =
-                current.open("new1", database.url(), BUDGET, "fleetReserve=2").load(BUSY);
+        Pool new1 = current.open("new1", database.url(), BUDGET).load(BUSY);
         awaitSplit(List.of(4, 4, 4), old1, old2, new1);
         stop(old1);
-        Pool new2 =
-                current.open("new2", database.url(), BUDGET, "fleetReserve=2").load(BUSY);
+        Pool new2 = current.open("new2", database.url(), BUDGET).load(BUSY);
         awaitSplit(List.of(4, 4, 4), old2, new1, new2);
         stop(old2);
-        awaitSplit(List.of(5, 5), new1, new2); // Only now does every pool honour the reserve.
+        awaitSplit(List.of(6, 6), new1, new2);
 
         Pool back = released.open("back", database.url(), BUDGET).load(BUSY);
         awaitSplit(List.of(4, 4, 4), new1, new2, back);
@@ -93,6 +90,19 @@ class RollingDeployTest {
 
         assertThat(back.failed()).isZero();
         assertThat(backends.peak()).isEqualTo(BUDGET + 3);
+    }
+
+    @Test
+    void eachHonoursTheOthersReserve() {
+        Pool old =
+                released.open("old", database.url(), BUDGET, "fleetReserve=2").load(BUSY);
+        Pool without = current.open("without", database.url(), BUDGET).load(BUSY);
+        awaitSplit(List.of(5, 5), old, without);
+
+        Pool larger =
+                current.open("larger", database.url(), BUDGET, "fleetReserve=6").load(BUSY);
+
+        awaitSplit(List.of(2, 2, 2), old, without, larger);
     }
 
     @Test
@@ -108,7 +118,7 @@ class RollingDeployTest {
     }
 
     @Test
-    void aReleasedPoolIsNamedByItsApplication() throws SQLException {
+    void aReleasedPoolIsNamed() throws SQLException {
         released.open("old", database.url(), 4, "minSize=3");
         try (var fleets = new Fleets()) {
             var pool = fleets.pool("new", database.url(), BUDGET);

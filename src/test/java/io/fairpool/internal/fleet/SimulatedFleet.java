@@ -39,7 +39,6 @@ final class SimulatedFleet {
     private final Map<Lock, Integer> exclusive = new HashMap<>();
     private final List<Backend> backends = new ArrayList<>();
     private final Set<Integer> pids = new HashSet<>();
-    private Census censusWithoutReserves;
 
     SimulatedFleet(long seed, int frame) {
         this.random = new Random(seed);
@@ -67,13 +66,6 @@ final class SimulatedFleet {
             Collections.shuffle(due, random);
             due.forEach(Pool::prepare);
             Census census = due.isEmpty() ? null : new Census(serverClock, rows);
-            if (due.stream().anyMatch(pool -> pool.released)) {
-                censusWithoutReserves = new Census(
-                        serverClock,
-                        rows.stream()
-                                .filter(row -> row.lock().kind() != LockLayout.RESERVE)
-                                .toList());
-            }
             largestCensus = Math.max(largestCensus, rows.size());
 
             backends.removeIf(this::exits);
@@ -134,9 +126,6 @@ final class SimulatedFleet {
         int need;
         int minSize;
         int reserve;
-
-        /** As the first release does, it neither reads nor writes a reserve. */
-        boolean released;
 
         int loanMillis = 10;
         int loginMillis = 20;
@@ -200,8 +189,7 @@ final class SimulatedFleet {
         private void act(Census census) {
             censuses++;
             var wish = new Planner.Wish(budget, reserve, Math.max(need, minSize), need > 0);
-            var plan = planner.step(
-                    released ? censusWithoutReserves : census, controlPid, wish, MILLISECONDS.toNanos(now));
+            var plan = planner.step(census, controlPid, wish, MILLISECONDS.toNanos(now));
             plan.lock().forEach(lock -> tryLock(controlPid, lock));
             plan.unlock().forEach(lock -> unlock(controlPid, lock));
             plan.condemned().lost().forEach(backend -> backend.condemned = true);
