@@ -488,6 +488,29 @@
       </build>
     </profile>
 
+    <!-- Adds the measurements that need the tests' servers and child JVMs: mvn test -Pmeasure -Dtest=FleetMeasurement -->
+    <profile>
+      <id>measure</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>default-testCompile</id>
+                <configuration>
+                  <compileSourceRoots>
+                    <root>${project.build.testSourceDirectory}</root>
+                    <root>${project.basedir}/benchmarks/src/measure/java</root>
+                  </compileSourceRoots>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
     <!-- Needs JDK 25: mvn -Plint -->
     <profile>
       <id>lint</id>

@@ -25,7 +25,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Both policies in a real pool, in real time. {@link SizingBenchmark} measures the throughput. */
+/** Both policies in a real pool, in real time. */
 class SelfSizingPoolTest {
     @Test
     void adaptiveSettlesNearThePeakAndHoldsItsLimitInAStall() {

@@ -20,8 +20,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /**
- * Prints the figures of docs/scaling-out.md. It needs a quiet machine, so its name keeps it out of the build: run
- * {@code mvn -q test -Dtest=FleetMeasurement}.
+ * Prints the figures of docs/scaling-out.md. It needs a quiet machine: run
+ * {@code mvn -q test -Pmeasure -Dtest=FleetMeasurement}.
  */
 class FleetMeasurement {
     private static final int RUNS = 5;

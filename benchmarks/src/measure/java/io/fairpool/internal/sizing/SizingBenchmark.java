@@ -32,8 +32,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /**
- * Prints the figures of docs/sizing.md: adaptive sizing against fixed sizes on PostgreSQL. Its name keeps it out of
- * {@code mvn verify}. {@code -Druns=N} sets the number of runs.
+ * Prints the figures of docs/sizing.md: adaptive sizing against fixed sizes on PostgreSQL. Run
+ * {@code mvn -q test -Pmeasure -Dtest=SizingBenchmark}. {@code -Druns=N} sets the number of runs.
  *
  * <p>In each run a new adaptive pool has 20 s to settle. Then it takes turns with a fixed pool at each size, so that a
  * change in the machine's speed falls on all alike.
