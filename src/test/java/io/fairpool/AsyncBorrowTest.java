@@ -139,6 +139,17 @@ class AsyncBorrowTest extends StubPoolFixture {
     }
 
     @Test
+    void aFutureTimesOutThoughNoneHasWaitedForAWhile() {
+        pool.getConnectionAsync().cancel(true);
+        clock.pass(Duration.ofMillis(1100));
+        CompletableFuture<Connection> future = pool.getConnectionAsync();
+
+        clock.advance(TIMEOUT);
+
+        assertThat(failureOf(future)).isInstanceOf(AcquireTimeoutException.class);
+    }
+
+    @Test
     void maxWaitersCountsFutures() {
         pool.setMaxWaiters(1);
         assertThat(pool.getConnectionAsync()).isNotDone();

@@ -3,6 +3,11 @@ package io.fairpool;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.Logger;
+import ch.qos.logback.classic.LoggerContext;
+import ch.qos.logback.classic.turbo.TurboFilter;
+import ch.qos.logback.core.spi.FilterReply;
 import io.fairpool.api.AcquireTimeoutException;
 import io.fairpool.api.Credentials;
 import io.fairpool.api.PoolListener;
@@ -27,6 +32,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.slf4j.LoggerFactory;
+import org.slf4j.Marker;
 
 /** Whatever befalls one pool, or a user's callback, the other pools on the same scheduler work as if alone. */
 class BulkheadTest extends StubPoolFixture {
@@ -253,6 +260,53 @@ class BulkheadTest extends StubPoolFixture {
 
         await().until(later::isCompletedExceptionally);
         assertThat(blocking).noneMatch(CompletableFuture::isDone);
+    }
+
+    @Test
+    void aStormOfTimeoutsWithQuickCallbacksTakesOneWorkerEvenBesideBlockedOnes() throws SQLException {
+        PooledDataSource pool = startedPools(1, database, 1).get(0);
+        pool.getConnection();
+        for (int stuck = 1; stuck <= 8; stuck++) {
+            CompletableFuture<?> blocking = pool.getConnectionAsync().whenComplete((connection, failure) -> block());
+            clock.advance(TIMEOUT);
+            int expected = stuck;
+            await().until(() -> blocked.get() == expected);
+            clock.pass(Duration.ofMillis(10));
+            assertThat(blocking).isNotDone();
+        }
+        List<CompletableFuture<Thread>> futures = Stream.generate(
+                        () -> pool.getConnectionAsync().handle((connection, failure) -> Thread.currentThread()))
+                .limit(5_000)
+                .toList();
+
+        clock.advance(TIMEOUT);
+
+        await().until(() -> futures.stream().allMatch(CompletableFuture::isDone));
+        assertThat(futures.stream().map(CompletableFuture::join).distinct()).hasSize(1);
+    }
+
+    @Test
+    void aLoggersFilterNeverRunsOnTheScheduler() throws SQLException {
+        Queue<String> callers = new ConcurrentLinkedQueue<>();
+        TurboFilter filter = new TurboFilter() {
+            @Override
+            public FilterReply decide(Marker m, Logger l, Level level, String format, Object[] values, Throwable t) {
+                callers.add(Thread.currentThread().getName());
+                return FilterReply.NEUTRAL;
+            }
+        };
+        PooledDataSource pool = startedPools(1, database, 1).get(0);
+        LoggerContext context = (LoggerContext) LoggerFactory.getILoggerFactory();
+        filter.start();
+        context.addTurboFilter(filter);
+        try {
+            pool.renew();
+
+            await().until(() -> database.opened() == 2 && !callers.isEmpty());
+            assertThat(callers).doesNotContain("fairpool-scheduler");
+        } finally {
+            context.getTurboFilterList().remove(filter);
+        }
     }
 
     /** They all start at one instant, so their checks would all fall due at another. */

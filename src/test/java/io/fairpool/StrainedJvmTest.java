@@ -12,8 +12,10 @@ import io.fairpool.internal.runtime.Pass;
 import io.fairpool.internal.runtime.Scheduler;
 import io.fairpool.internal.runtime.Workers;
 import io.fairpool.testing.ChildJvm;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -116,6 +118,27 @@ class StrainedJvmTest extends StubPoolFixture {
         assertAllCanBeLent(pool);
         assertThat(database.opened()).isEqualTo(20);
         assertThat(database.peak()).isEqualTo(10);
+    }
+
+    @Test
+    void aFutureThatIsServedWhileNoThreadIsToBeHadCompletesOnceOneIs() throws SQLException {
+        AtomicBoolean exhausted = new AtomicBoolean();
+        Scheduler scheduler = new Scheduler(clock, task -> exhausted.get() ? null : new Thread(task));
+        PooledDataSource pool = filled(adopt(TestPools.on(database.url(), 1, scheduler)), 1);
+        Connection held = pool.getConnection();
+        CompletableFuture<Connection> future = pool.getConnectionAsync();
+        clock.awaitScheduler();
+        exhausted.set(true);
+        Workers others = new Workers(scheduler, "others", null);
+        await().until(() -> threadsOf(pool) == 0 && !others.tryRun(unblock::acquireUninterruptibly));
+        held.close();
+        clock.pass(Duration.ofMillis(50));
+
+        exhausted.set(false);
+        clock.advance(Duration.ofMillis(10));
+
+        await().until(future::isDone);
+        assertThat(future.join().isValid(1)).isTrue();
     }
 
     @Test

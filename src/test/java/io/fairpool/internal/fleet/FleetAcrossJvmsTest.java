@@ -14,7 +14,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
-/** Pools in separate JVMs, judged by the server's count. How fast they move is {@link FleetMeasurement}'s business. */
+/** Pools in separate JVMs, judged by the server's count. */
 class FleetAcrossJvmsTest {
     private static final int BUDGET = 12;
     private static final int BUSY = 16;
