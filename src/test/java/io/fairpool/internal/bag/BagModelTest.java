@@ -37,6 +37,20 @@ class BagModelTest {
         });
     }
 
+    /** A loan without a holder would escape leak warnings and {@code maxLoanTime}. */
+    @Test
+    void forgettingTheLastHolderNeverHidesTheNextLoan() {
+        explore(1, model -> {
+            Seat<AtomicInteger> seat = model.bag.seats().get(0);
+            Runnable borrowTwice = () -> {
+                model.bag.releaseUnused(model.bag.tryBorrow(0), seat.loan());
+                model.bag.tryBorrow(0);
+            };
+            model.run(borrowTwice, seat::forgetHolder);
+            check(seat.currentLoan() != null, "the loan has no holder");
+        });
+    }
+
     @Test
     void everyWaiterIsWoken() {
         explore(1, model -> {
