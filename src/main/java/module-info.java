@@ -14,6 +14,7 @@ module io.fairpool {
     requires static micrometer.core;
     requires static org.hibernate.orm.core;
     requires static org.jspecify;
+    requires static spring.aop;
     requires static spring.beans;
     requires static spring.boot;
     requires static spring.boot.actuator;

@@ -1,5 +1,6 @@
 package io.fairpool;
 
+import io.fairpool.internal.handle.Handles;
 import io.fairpool.api.AcquireTimeoutException;
 import io.fairpool.api.CloseReason;
 import io.fairpool.api.Credentials;
@@ -29,6 +30,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import javax.sql.DataSource;
@@ -66,6 +68,7 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
     private @Nullable PoolAssembly assembly;
     private @Nullable ClassLoader loader = Thread.currentThread().getContextClassLoader();
     private Backoff backoff = new Backoff();
+    private int exemptions;
     private volatile @Nullable PrintWriter logWriter;
 
     /** Makes a pool with the default settings. Its threads will have the caller's context class loader. */
@@ -227,6 +230,7 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
         }
         Workers workers = new Workers(scheduler, name(), loader);
         PoolAssembly parts = new PoolAssembly(this, lifecycle, workers, listeners, backoff, this::startFailed);
+        parts.pool.spareNewLoans(exemptions > 0);
         parts.launch(onCaller);
         assembly = parts;
         pool = parts.pool;
@@ -316,16 +320,51 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
 
     @Override
     public void evict(Connection connection) {
-        try {
+        Pool current = pool;
+        if (current == null ? !Handles.isClosed(connection) : !current.handles.evict(connection)) {
+            throw notOurs();
+        }
+    }
+
+    @Override
+    public void markLongLived(Connection connection) {
+        Pool current = pool;
+        if (current == null ? !Handles.isClosed(connection) : !current.handles.markLongLived(connection)) {
+            throw notOurs();
+        }
+    }
+
+    private IllegalArgumentException notOurs() {
+        return new IllegalArgumentException("The connection is not from " + name());
+    }
+
+    @Override
+    public boolean revoke(long id) {
+        Pool current = pool;
+        return current != null && current.revoke(id);
+    }
+
+    /**
+     * Exempts from {@code maxLoanTime} the current loans, and all that begin before a stage completes, such as those of
+     * migrations while an application starts. Under Spring Boot this is done for you.
+     *
+     * @param end ends the exemption for later loans, whether it completes normally or not
+     */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    public void spareLoansUntil(CompletionStage<?> end) {
+        Objects.requireNonNull(end, "end");
+        countExemptions(1);
+        end.whenComplete((result, failure) -> countExemptions(-1));
+    }
+
+    private void countExemptions(int change) {
+        locked(() -> {
+            exemptions += change;
             Pool current = pool;
             if (current != null) {
-                current.evict(connection);
-            } else if (!connection.isClosed()) {
-                throw new SQLException("the pool has not started");
+                current.spareNewLoans(exemptions > 0);
             }
-        } catch (SQLException notAWrapper) {
-            throw new IllegalArgumentException("The connection is not from " + name(), notAWrapper);
-        }
+        });
     }
 
     @Override

@@ -133,6 +133,8 @@ class TroubleshootingPageTest extends StubPoolFixture {
         PooledDataSource pool = fresh();
         afterEnding(pool, Connection::close);
         afterEnding(pool, connection -> connection.abort(Runnable::run));
+        afterEnding(
+                pool, connection -> pool.revoke(pool.snapshot().loans().get(0).id()));
         afterEnding(pool, connection -> {
             database.on("execute").once().fail("25006");
             hear(() -> connection.createStatement().execute("INSERT 1"));

@@ -20,7 +20,7 @@ public enum CloseReason {
     EVICTED,
     /** The pool was renewed. */
     RENEWED,
-    /** Its loan outlasted {@code maxLoanTime}. */
+    /** Its loan outlasted {@code maxLoanTime}, or was revoked. */
     LOAN_EXPIRED,
     /** The pool was suspended. */
     SUSPENDED,

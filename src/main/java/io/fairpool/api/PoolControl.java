@@ -36,6 +36,27 @@ public interface PoolControl {
      */
     void evict(Connection connection);
 
+    /**
+     * Ends a loan by force, as {@code maxLoanTime} would: its statement is stopped, its work is rolled back, and its
+     * connection is replaced. The borrower's next call fails.
+     *
+     * @param id the loan's {@link PoolSnapshot.Loan#id()}
+     * @return false if this pool has no such loan, as when it has ended
+     */
+    default boolean revoke(long id) {
+        return false;
+    }
+
+    /**
+     * Exempts one loan from {@code maxLoanTime}, {@code leakThreshold} and the metric {@code oldest.loan}, as suits a
+     * connection that listens for notifications. It can still be revoked. Under {@link Pooling#TRANSACTION} this holds
+     * for each loan that the connection takes.
+     *
+     * @param connection a connection on loan from this pool; one that is closed already is ignored
+     * @throws IllegalArgumentException if the connection is not from this pool
+     */
+    default void markLongLived(Connection connection) {}
+
     /** Holds borrowers back, up to their deadline, and closes each connection as soon as it is idle. */
     void suspend();
 

@@ -71,6 +71,16 @@ public interface PoolSnapshot {
 
     /** A connection on loan. Later releases may add methods. */
     interface Loan {
+        /** {@return the number that {@link PoolControl#revoke} takes, which no other loan of any pool here ever has} */
+        default long id() {
+            return 0;
+        }
+
+        /** {@return whether it was given to {@link PoolControl#markLongLived}} */
+        default boolean longLived() {
+            return false;
+        }
+
         /** {@return the name of the thread that borrowed it} */
         String threadName();
 

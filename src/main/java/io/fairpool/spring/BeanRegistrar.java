@@ -41,6 +41,7 @@ final class BeanRegistrar implements BeanDefinitionRegistryPostProcessor {
             return;
         }
         register(registry, PoolMetadataProvider.class);
+        register(registry, StartupLoans.class);
         if (isPresent("io.micrometer.core.instrument.MeterRegistry")) {
             register(registry, PoolMeterBinder.class);
         }

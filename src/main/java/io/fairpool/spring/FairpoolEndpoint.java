@@ -37,8 +37,10 @@ final class FairpoolEndpoint {
         return named(name).stream().findFirst().map(FairpoolEndpoint::describe).orElse(null);
     }
 
+    /** Boot 3 knows that a parameter is optional only by Spring's own annotation, and Boot 4 by JSpecify's. */
     @WriteOperation
-    public Map<String, Object> operate(@Selector String name, String action) {
+    public Map<String, Object> operate(
+            @Selector String name, String action, @org.springframework.lang.Nullable @Nullable Long id) {
         List<PooledDataSource> found = named(name);
         if (found.size() != 1) {
             throw refusal(found.size() + " pools have that name");
@@ -48,7 +50,12 @@ final class FairpoolEndpoint {
             case "renew" -> pool.renew();
             case "suspend" -> pool.suspend();
             case "resume" -> pool.resume();
-            default -> throw refusal("The action must be renew, suspend or resume");
+            case "revoke" -> {
+                if (id == null || !pool.revoke(id)) {
+                    throw refusal("revoke needs the id of one of the pool's current loans");
+                }
+            }
+            default -> throw refusal("The action must be renew, suspend, resume or revoke");
         }
         return describe(pool);
     }
@@ -86,6 +93,8 @@ final class FairpoolEndpoint {
 
     private static Map<String, Object> describe(PoolSnapshot.Loan loan) {
         Map<String, Object> view = new LinkedHashMap<>();
+        view.put("id", loan.id());
+        view.put("longLived", loan.longLived());
         view.put("thread", loan.threadName());
         view.put("ageMillis", loan.age().toMillis());
         view.put("state", lowerCase(loan.state()));

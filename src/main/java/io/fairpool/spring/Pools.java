@@ -8,6 +8,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import javax.sql.DataSource;
+import org.springframework.aop.scope.ScopedObject;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.boot.jdbc.DataSourceUnwrapper;
 import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
@@ -24,6 +25,10 @@ final class Pools {
     /** The pool that a borrow would reach now. */
     static Optional<PooledDataSource> behind(DataSource dataSource) {
         return Optional.ofNullable(DataSourceUnwrapper.unwrap(dataSource, PoolControl.class, PooledDataSource.class));
+    }
+
+    static boolean isScopedProxy(Object bean) {
+        return bean instanceof ScopedObject;
     }
 
     /** Every pool that a borrow could reach. A router's targets need not be beans. */

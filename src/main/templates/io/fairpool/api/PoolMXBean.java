@@ -1,5 +1,7 @@
 package io.fairpool.api;
 
+import java.util.List;
+
 /**
  * A running pool as JMX shows it under {@code jmx=true}, named {@code io.fairpool:type=Pool,name=<name>}. A name with
  * characters other than ASCII letters, digits, {@code .}, {@code _} and {@code -} is quoted as by
@@ -37,6 +39,11 @@ public interface PoolMXBean {
     /** {@return the last connect's error, or an empty string if it succeeded} */
     String getConnectFailure();
 
+    /** {@return a description of each current loan, with its id, longest first} */
+    default List<String> getLoans() {
+        return List.of();
+    }
+
     // GENERATED: attribute declarations
 
     /**
@@ -55,6 +62,16 @@ public interface PoolMXBean {
      * @param password the password
      */
     void changeCredentials(String username, String password);
+
+    /**
+     * Does {@link PoolControl#revoke}.
+     *
+     * @param id as {@link #getLoans()} shows it
+     * @return false if the pool has no such loan
+     */
+    default boolean revoke(long id) {
+        return false;
+    }
 
     /** Does {@link PoolControl#renew()}. */
     void renew();

@@ -114,6 +114,9 @@ public final class Diagnosis {
 
     /** Names what most loans are doing. From outside, a leak and slow work between statements look the same. */
     private String whatLoansDo() {
+        if (most(Loan::longLived)) {
+            return "Most are marked as long-lived. Raise maxSize to leave room beside them.";
+        }
         if (all(loan -> loan.waitingForAnother() && loan.state() != Loan.State.RUNNING)) {
             return "Each was borrowed by a thread that now waits for another: a probable leak, unless borrows are"
                     + " nested (REQUIRES_NEW, say). Look for a missing close().";
@@ -133,7 +136,9 @@ public final class Diagnosis {
     }
 
     private boolean isLongIdle(Loan loan) {
-        return loan.state() != Loan.State.RUNNING && (isLong(loan.stateAge()) || loan.waitingForAnother());
+        return !loan.longLived()
+                && loan.state() != Loan.State.RUNNING
+                && (isLong(loan.stateAge()) || loan.waitingForAnother());
     }
 
     private boolean isLong(Duration time) {

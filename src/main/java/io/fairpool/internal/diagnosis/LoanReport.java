@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
  * @param processId 0 if unknown
  */
 public record LoanReport(
+        long id,
+        boolean longLived,
         String threadName,
         Duration age,
         boolean waitingForAnother,
@@ -40,6 +42,6 @@ public record LoanReport(
 
     @Override
     public String toString() {
-        return LoanListing.describe(this);
+        return "loan " + id + ": " + LoanListing.describe(this);
     }
 }

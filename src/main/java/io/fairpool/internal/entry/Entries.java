@@ -34,6 +34,7 @@ public final class Entries {
 
     private volatile boolean unwatched;
     private volatile long lookedAt;
+    private volatile boolean sparesAll;
 
     public Entries(Clock clock, Events events, Runnable wakeKeeper) {
         this.clock = clock;
@@ -155,6 +156,21 @@ public final class Entries {
             events.announce(listener -> listener.onRelease(lease));
         }
         return revoked;
+    }
+
+    /** Turns the exemption from {@code maxLoanTime} on or off for new loans. Loans that have it keep it. */
+    public void spareNewLoans(boolean spare) {
+        if (sparesAll && !spare) {
+            for (Seat<Entry> seat : bag.seats()) {
+                seat.item().marks.spare(seat.loanInProgress());
+            }
+        }
+        sparesAll = spare;
+    }
+
+    /** Reads in the opposite order to that in which {@link #spareNewLoans} writes, so that no loan is missed. */
+    public boolean isSpared(Entry entry, long loan) {
+        return sparesAll || entry.marks.isSpared(loan);
     }
 
     /** Gives free connections to waiters without the checks that are due, for when the keeper cannot run them. */

@@ -35,6 +35,7 @@ public final class Entry {
     public final Origin origin;
     public final Lender lender;
     public final KeeperNotes notes = new KeeperNotes();
+    public final LoanMarks marks = new LoanMarks();
 
     /** The loan, once it is used. Not volatile: the atomic increment that begins a call publishes it. */
     public @Nullable Loan user;

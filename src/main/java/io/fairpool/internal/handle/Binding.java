@@ -43,6 +43,13 @@ abstract class Binding {
     /** The loan that the handle has now, even if it is unused; null if there is none. */
     abstract @Nullable Loan present(Handle handle);
 
+    void markLongLived(Handle handle) {
+        Loan loan = present(handle);
+        if (loan != null) {
+            loan.lender.markLongLived(loan.id);
+        }
+    }
+
     abstract void close(Handle handle);
 
     /** Closes the handle and destroys its connection; see {@link Lender#abort}. */

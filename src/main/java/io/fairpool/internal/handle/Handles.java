@@ -1,5 +1,6 @@
 package io.fairpool.internal.handle;
 
+import java.util.function.Consumer;
 import io.fairpool.api.PinCause;
 import io.fairpool.api.Pooling;
 import io.fairpool.internal.bag.Seat;
@@ -130,19 +131,41 @@ public final class Handles {
         return dialect == null ? onLoan : Math.max(0, open.intValue());
     }
 
-    /**
-     * The loan that a borrower's connection has now; null if it has none.
-     *
-     * @throws SQLException if the connection is open, and is neither one of this pool's handles nor a wrapper of one
-     */
-    public @Nullable Loan loanOf(Connection connection) throws SQLException {
-        if (!(connection instanceof Handle) && connection.isClosed()) {
-            return null;
+    /** Has the handle's present connection replaced. Returns false if it is open, and not from this pool. */
+    public boolean evict(Connection connection) {
+        return ifOurs(connection, handle -> {
+            Loan loan = handle.binding.present(handle);
+            if (loan != null) {
+                loan.lender.evict(loan.id);
+            }
+        });
+    }
+
+    /** Marks the handle's present loan, and its later ones. Returns false as {@link #evict} does. */
+    public boolean markLongLived(Connection connection) {
+        return ifOurs(connection, handle -> handle.binding.markLongLived(handle));
+    }
+
+    /** The connection may be a framework's wrapper of a handle. */
+    private boolean ifOurs(Connection connection, Consumer<Handle> action) {
+        Handle handle;
+        try {
+            handle = connection instanceof Handle own ? own : connection.unwrap(Handle.class);
+        } catch (SQLException closedOrForeign) {
+            return isClosed(connection);
         }
-        Handle handle = connection instanceof Handle own ? own : connection.unwrap(Handle.class);
-        if (handle == null || !hooks.equals(handle.binding.hooks)) {
-            throw new SQLException("not one of this pool's handles");
+        boolean ours = handle != null && hooks.equals(handle.binding.hooks);
+        if (ours && handle.binding.isOpen(handle)) {
+            action.accept(handle);
         }
-        return handle.binding.isOpen(handle) ? handle.binding.present(handle) : null;
+        return ours;
+    }
+
+    public static boolean isClosed(Connection connection) {
+        try {
+            return connection.isClosed();
+        } catch (SQLException cannotTell) {
+            return false;
+        }
     }
 }

@@ -28,6 +28,12 @@ public interface Lender {
      */
     void abort(long id, @Nullable Throwable hookFailure);
 
+    /** Has the connection replaced when that loan ends. */
+    void evict(long id);
+
+    /** Exempts the loan from the limits on its length. */
+    void markLongLived(long id);
+
     /** Reports what the driver threw to the pool, which may evict the connection. */
     void failed(long id, Throwable error);
 

@@ -41,6 +41,7 @@ final class TransactionBinding extends Binding {
     private @Nullable SQLWarning warnings;
 
     private volatile boolean pinned;
+    private volatile boolean longLived;
 
     /** The handle keeps its loan until it is closed, although the session may be clean. */
     private boolean keeps;
@@ -105,7 +106,16 @@ final class TransactionBinding extends Binding {
         if (!cell.hold(loan)) {
             throw closedError(handle);
         }
+        if (longLived) {
+            markLongLived(handle);
+        }
         return loan;
+    }
+
+    @Override
+    void markLongLived(Handle handle) {
+        longLived = true;
+        super.markLongLived(handle);
     }
 
     @Override

@@ -96,7 +96,9 @@ final class LoanWatch {
                 watchReturn(entry, loan.id(), pass, settings.validationTimeout());
             } else {
                 noteActivity(entry, loan, pass.now, usualCheck);
-                enforceLimits(entry, loan, pass, settings);
+                if (!entry.marks.isLongLived(loan.id())) {
+                    enforceLimits(entry, loan, pass, settings);
+                }
             }
         }
         entries.tracing.refill(pass.now, completed);
@@ -127,6 +129,7 @@ final class LoanWatch {
         if (entry.isInCall() || now - since < CHECKS_WORTH_OF_SILENCE * usualCheck) {
             entry.seat.confirm(now);
         } else if (now - since >= SUSPICIOUS_IDLENESS
+                && !entry.marks.isLongLived(loan.id())
                 && entry.borrowSiteOf(loan.id()) == null
                 && entry.notes.idleNoticed != loan.id()) {
             entry.notes.idleNoticed = loan.id();
@@ -145,7 +148,7 @@ final class LoanWatch {
                     Spans.text(age),
                     entry.borrowSiteOf(loan.id()));
         }
-        if (pass.reached(loan.since() + settings.maxLoanTime())) {
+        if (pass.reached(loan.since() + settings.maxLoanTime()) && !entries.isSpared(entry, loan.id())) {
             String why = "the pool took it back from thread \"" + loan.holder().getName() + "\" at maxLoanTime ("
                     + Spans.text(settings.maxLoanTime()) + ")";
             if (entries.revoke(entry, loan.id(), CloseReason.LOAN_EXPIRED, why, null)) {

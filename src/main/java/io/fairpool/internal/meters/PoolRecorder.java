@@ -97,7 +97,11 @@ public final class PoolRecorder implements PoolListener {
     }
 
     private static Duration oldestLoan(PoolSnapshot snapshot) {
-        return snapshot.loans().stream().findFirst().map(PoolSnapshot.Loan::age).orElse(Duration.ZERO);
+        return snapshot.loans().stream()
+                .filter(loan -> !loan.longLived())
+                .findFirst()
+                .map(PoolSnapshot.Loan::age)
+                .orElse(Duration.ZERO);
     }
 
     private static <R extends Enum<R>> Consumer<R> perReason(

@@ -21,8 +21,13 @@ import org.jspecify.annotations.Nullable;
 /** One pool's bean in the platform MBean server. */
 final class ManagedPool extends ManagedSettings implements Attachment {
     /** A console would show p0 and p1, and leave the operator to guess which is the password. */
-    private static final Map<String, List<String>> PARAMETERS =
-            Map.of("resize", List.of("minSize", "maxSize"), "changeCredentials", List.of("username", "password"));
+    private static final Map<String, List<String>> PARAMETERS = Map.of(
+            "resize",
+            List.of("minSize", "maxSize"),
+            "changeCredentials",
+            List.of("username", "password"),
+            "revoke",
+            List.of("id"));
 
     private final String poolName;
     private final PoolControl pool;
@@ -130,6 +135,16 @@ final class ManagedPool extends ManagedSettings implements Attachment {
     @Override
     public String getConnectFailure() {
         return pool.snapshot().connectFailure().map(Throwable::toString).orElse("");
+    }
+
+    @Override
+    public List<String> getLoans() {
+        return pool.snapshot().loans().stream().map(Object::toString).toList();
+    }
+
+    @Override
+    public boolean revoke(long id) {
+        return pool.revoke(id);
     }
 
     @Override

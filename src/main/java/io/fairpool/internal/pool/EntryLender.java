@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 final class EntryLender implements Lender {
     private static final long NOT_MEASURED = Long.MIN_VALUE;
 
-    final Entry entry;
+    private final Entry entry;
     private final Entries entries;
     private final Errors errors;
     private final Clock clock;
@@ -127,6 +127,16 @@ final class EntryLender implements Lender {
         } else {
             entries.revoke(entry, loan, CloseReason.FAILED_RESET, "a hook failed", hookFailure);
         }
+    }
+
+    @Override
+    public void evict(long loan) {
+        entries.retireIf(each -> each.equals(entry) && entry.seat.isInProgress(loan), CloseReason.EVICTED);
+    }
+
+    @Override
+    public void markLongLived(long loan) {
+        entry.marks.markLongLived(loan);
     }
 
     @Override

@@ -75,6 +75,8 @@ final class LoanReader {
             }
         }
         return new LoanReport(
+                entry.marks.idOf(loan.id()),
+                entry.marks.isLongLived(loan.id()),
                 loan.holder().getName(),
                 Duration.ofNanos(now - loan.since()),
                 held.holderWaits(),

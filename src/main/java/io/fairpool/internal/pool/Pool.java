@@ -60,7 +60,7 @@ public final class Pool {
     private final ConcurrentBag<Entry> bag;
     private final Keeper keeper;
     private final Listeners listeners;
-    private final Handles handles;
+    public final Handles handles;
     private final Inspector inspector;
     private final Waiting waiting;
     private final FutureWaiters futures;
@@ -281,13 +281,22 @@ public final class Pool {
         keeper.wake();
     }
 
-    /** Throws if the connection is not from this pool. */
-    public void evict(Connection connection) throws SQLException {
-        Loan loan = handles.loanOf(connection);
-        if (loan != null) {
-            ((EntryLender) loan.lender).entry.retire(CloseReason.EVICTED);
-            keeper.wake();
+    /** Ends the loan with that public id; false if there is none. */
+    public boolean revoke(long id) {
+        for (Seat<Entry> seat : bag.seats()) {
+            Entry entry = seat.item();
+            long loan = entry.marks.loanWithId(id);
+            String why = "an operator revoked loan " + id;
+            if (loan != Seat.NO_LOAN && entries.revoke(entry, loan, CloseReason.LOAN_EXPIRED, why, null)) {
+                log.warn("{} is aborted: {}", entry, why);
+                return true;
+            }
         }
+        return false;
+    }
+
+    public void spareNewLoans(boolean spare) {
+        entries.spareNewLoans(spare);
     }
 
     /** Waits until no connection is open or being opened. */

@@ -204,6 +204,12 @@ class HandleModelTest {
         public void abort(long id, Throwable hookFailure) {}
 
         @Override
+        public void evict(long id) {}
+
+        @Override
+        public void markLongLived(long id) {}
+
+        @Override
         public void failed(long id, Throwable error) {}
 
         @Override

@@ -60,6 +60,16 @@ class JmxTest {
     }
 
     @Test
+    void anOperatorCanRevokeALoanThatTheBeanShows() throws Exception {
+        Connection leaked = pool("shop").getConnection();
+        long id = Long.parseLong(bean.getLoans().get(0).split("[ :]", -1)[1]);
+
+        assertThat(bean.revoke(id)).isTrue();
+        assertThat(leaked.isClosed()).isTrue();
+        assertThat(bean.getLoans()).isEmpty();
+    }
+
+    @Test
     void countsFollowThePoolThroughASuspension() throws Exception {
         var pool = pool("shop");
         Connection held = pool.getConnection();

@@ -29,9 +29,17 @@ record Actuator(int port) {
     }
 
     HttpResponse<String> operate(String pool, String action) {
+        return post(pool, "{\"action\": \"" + action + "\"}");
+    }
+
+    HttpResponse<String> revoke(String pool, Object id) {
+        return post(pool, "{\"action\": \"revoke\", \"id\": " + id + "}");
+    }
+
+    private HttpResponse<String> post(String pool, String json) {
         return send(to("/actuator/fairpool/" + pool)
                         .header("Content-Type", "application/json")
-                        .POST(HttpRequest.BodyPublishers.ofString("{\"action\": \"" + action + "\"}")))
+                        .POST(HttpRequest.BodyPublishers.ofString(json)))
                 .join();
     }
 

@@ -191,6 +191,18 @@ class DrillsTest {
         assertThat(web.request("/actuator/fairpool/nobody").join().statusCode()).isEqualTo(404);
     }
 
+    @Test
+    void anOperatorWithAccessCanRevokeALoan() throws Exception {
+        try (var leaked = pool.getConnection()) {
+            Object id = web.read("fairpool", "$.pools[0].loans[0].id");
+            assertThat(web.operate("shop", "revoke").statusCode()).isEqualTo(400);
+
+            assertThat(web.revoke("shop", id).statusCode()).isEqualTo(200);
+            assertThat(leaked.isClosed()).isTrue();
+            assertThat(web.revoke("shop", id).statusCode()).isEqualTo(400);
+        }
+    }
+
     private List<CompletableFuture<HttpResponse<String>>> fill(String path) {
         pool.setAcquireTimeout(Duration.ofSeconds(20));
         return Stream.generate(() -> web.request(path)).limit(SIZE).toList();

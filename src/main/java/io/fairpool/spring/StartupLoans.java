@@ -1,0 +1,54 @@
+package io.fairpool.spring;
+
+import io.fairpool.PooledDataSource;
+import java.util.concurrent.CompletableFuture;
+import javax.sql.DataSource;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.boot.context.event.ApplicationStartedEvent;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.ApplicationEvent;
+import org.springframework.context.ApplicationListener;
+import org.springframework.context.event.ContextRefreshedEvent;
+import org.springframework.core.Ordered;
+import org.springframework.core.PriorityOrdered;
+
+/**
+ * Keeps {@code maxLoanTime} from the loans that begin while the application starts, such as a migration's. Its runners
+ * come after the start: in a batch job they are the whole of the work.
+ */
+final class StartupLoans implements BeanPostProcessor, ApplicationListener<ApplicationEvent>, PriorityOrdered {
+    private final ApplicationContext context;
+    private final CompletableFuture<Boolean> started = new CompletableFuture<>();
+
+    StartupLoans(ApplicationContext context) {
+        this.context = context;
+    }
+
+    @Override
+    public Object postProcessAfterInitialization(Object bean, String name) {
+        // A scoped proxy would make its target if asked, and that target comes here as a bean of its own.
+        if (bean instanceof DataSource dataSource && !started.isDone() && !Pools.isScopedProxy(bean)) {
+            for (PooledDataSource pool : Pools.allBehind(dataSource)) {
+                pool.spareLoansUntil(started);
+            }
+        }
+        return bean;
+    }
+
+    @Override
+    public void onApplicationEvent(ApplicationEvent event) {
+        // A context that no SpringApplication runs, as in some tests, has only the second of these events.
+        if (event instanceof ApplicationStartedEvent
+                || (event instanceof ContextRefreshedEvent
+                        && event.getSource().equals(context)
+                        && !context.containsLocalBean("springApplicationArguments"))) {
+            started.complete(true);
+        }
+    }
+
+    /** Before another post-processor can hide the pool behind a proxy. */
+    @Override
+    public int getOrder() {
+        return Ordered.HIGHEST_PRECEDENCE + 3;
+    }
+}
