@@ -3,11 +3,13 @@ package io.fairpool.micrometer;
 import io.fairpool.api.PoolControl;
 import io.fairpool.api.PoolListener;
 import io.fairpool.internal.meters.PoolRecorder;
+import io.fairpool.internal.meters.Renamed;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.WeakHashMap;
@@ -25,6 +27,18 @@ import java.util.WeakHashMap;
 public final class PoolMetrics implements MeterBinder {
     /** Micrometer has no "register unless present", so pools take turns to look and register. */
     private static final Object BINDING = new Object();
+
+    private static final Map<String, String> HIKARI_NAMES = Map.of(
+            "acquire", "connections.acquire",
+            "lease", "connections.usage",
+            "connect", "connections.creation",
+            "timeouts", "connections.timeout",
+            "total", "connections",
+            "idle", "connections.idle",
+            "active", "connections.active",
+            "waiting", "connections.pending",
+            "min", "connections.min",
+            "max", "connections.max");
 
     private final PoolControl pool;
     private final boolean hikariNames;
@@ -69,7 +83,7 @@ public final class PoolMetrics implements MeterBinder {
             try {
                 listeners.add(new PoolRecorder(pool, registration.under("fairpool.connections.")));
                 if (hikariNames) {
-                    listeners.add(new HikariMeters(pool, registration.under("hikaricp.")));
+                    listeners.add(new PoolRecorder(pool, new Renamed(HIKARI_NAMES, registration.under("hikaricp."))));
                 }
                 registration.complete();
             } catch (RuntimeException | Error e) {

@@ -32,7 +32,12 @@ record Conventions(
     static final Conventions LEGACY =
             new Conventions("db.client.connections.", "usage", "pool.name", "state", "s", "ms", 1e6, List.of());
 
-    String unit(String thing) {
+    String unitOf(String metric) {
+        String thing = switch (metric) {
+            case "timeouts" -> "timeout";
+            case "pending_requests" -> "request";
+            default -> "connection";
+        };
         return "{" + thing + plural + "}";
     }
 }

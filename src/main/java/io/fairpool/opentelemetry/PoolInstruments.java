@@ -15,14 +15,14 @@ import io.opentelemetry.api.OpenTelemetry;
  * Closing the pool, or this object, ends the reporting.
  */
 public final class PoolInstruments implements AutoCloseable {
-    private final Recorder recorder;
+    private final Instruments instruments;
 
     private PoolInstruments(OpenTelemetry openTelemetry, PooledDataSource pool, Conventions conventions) {
         OpenTelemetryAgent.withdrawAdvice();
-        recorder = new Recorder(pool, openTelemetry.getMeter("io.fairpool"), conventions);
-        pool.addListener(recorder);
+        instruments = new Instruments(pool, openTelemetry.getMeter("io.fairpool"), conventions);
+        pool.addListener(instruments);
         if (pool.isClosed()) {
-            recorder.onShutdown(); // The pool closed before the listener was added.
+            instruments.onShutdown(); // The pool closed before the listener was added.
         }
     }
 
@@ -52,6 +52,6 @@ public final class PoolInstruments implements AutoCloseable {
     /** Ends the reporting. A second call does nothing. */
     @Override
     public void close() {
-        recorder.onShutdown();
+        instruments.onShutdown();
     }
 }

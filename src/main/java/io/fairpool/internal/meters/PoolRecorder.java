@@ -15,9 +15,11 @@ import java.time.Duration;
 import java.util.EnumMap;
 import java.util.Locale;
 import java.util.function.Consumer;
+import java.util.function.IntSupplier;
 import java.util.function.LongConsumer;
+import java.util.function.ToIntFunction;
 
-/** Defines a pool's metrics, for Dropwizard and Micrometer alike, and feeds them. docs/monitoring.md lists them. */
+/** The one table of a pool's metrics, for every library, and what feeds them. docs/monitoring.md lists them. */
 public final class PoolRecorder implements PoolListener {
     private final PoolControl pool;
     private final Sampler sampler = new Sampler(System::nanoTime);
@@ -35,6 +37,7 @@ public final class PoolRecorder implements PoolListener {
     private final Consumer<PinCause> resets;
     private final LongConsumer concurrentLoans;
     private final LongConsumer concurrentRequests;
+    private final boolean samples;
 
     /** Creates the meters. The caller adds the recorder to the pool's listeners. */
     public PoolRecorder(PoolControl pool, MeterFactory meters) {
@@ -56,24 +59,15 @@ public final class PoolRecorder implements PoolListener {
         concurrentLoans = meters.histogram("concurrent.loans", "Loans, as sampled callers saw them");
         concurrentRequests =
                 meters.histogram("concurrent.requests", "Callers in getConnection, as sampled callers saw them");
-        meters.gauge(
-                "total", "Connections idle or on loan", () -> pool.snapshot().total());
-        meters.gauge("idle", "Connections not on loan", () -> pool.snapshot().idle());
-        meters.gauge("active", "Connections on loan", () -> pool.snapshot().active());
-        meters.gauge(
-                "waiting",
-                "Callers waiting for a connection",
-                () -> pool.snapshot().waiting());
-        meters.gauge(
-                "handles",
-                "Connections that borrowers have open",
-                () -> pool.snapshot().handles());
-        meters.gauge("min", "The minSize in force", () -> pool.snapshot().minSize());
-        meters.gauge("max", "The maxSize in force", () -> pool.snapshot().maxSize());
-        meters.gauge(
-                "limit",
-                "The most connections allowed now",
-                () -> pool.snapshot().limit());
+        samples = !concurrentLoans.equals(MeterFactory.NOWHERE);
+        meters.gauge("total", "Connections idle or on loan", reading(PoolSnapshot::total));
+        meters.gauge("idle", "Connections not on loan", reading(PoolSnapshot::idle));
+        meters.gauge("active", "Connections on loan", reading(PoolSnapshot::active));
+        meters.gauge("waiting", "Callers waiting for a connection", reading(PoolSnapshot::waiting));
+        meters.gauge("handles", "Connections that borrowers have open", reading(PoolSnapshot::handles));
+        meters.gauge("min", "The minSize in force", reading(PoolSnapshot::minSize));
+        meters.gauge("max", "The maxSize in force", reading(PoolSnapshot::maxSize));
+        meters.gauge("limit", "The most connections allowed now", reading(PoolSnapshot::limit));
         meters.gauge(
                 "advised.size",
                 "The size that sizing=advise would choose, or 0",
@@ -86,7 +80,12 @@ public final class PoolRecorder implements PoolListener {
                 "fleet.lowest",
                 "1 if this pool's fleetBudget overrides a larger one, else 0",
                 () -> overridesOthers(pool.snapshot()) ? 1 : 0);
-        meters.timeGauge("oldest.loan", "Age of the oldest current loan", () -> oldestLoan(pool.snapshot()));
+        meters.timeGauge(
+                "oldest.loan", "Age of the oldest loan that is not long-lived", () -> oldestLoan(pool.snapshot()));
+    }
+
+    private IntSupplier reading(ToIntFunction<PoolSnapshot> value) {
+        return () -> value.applyAsInt(pool.snapshot());
     }
 
     private static boolean overridesOthers(PoolSnapshot snapshot) {
@@ -117,7 +116,7 @@ public final class PoolRecorder implements PoolListener {
     public void onAcquire(long waitNanos) {
         acquire.accept(waitNanos);
         // A snapshot visits every connection, which is too slow for every borrow.
-        if (sampler.picks()) {
+        if (samples && sampler.picks()) {
             PoolSnapshot now = pool.snapshot();
             concurrentLoans.accept(now.active());
             // The caller is still inside getConnection, though no longer waiting.
