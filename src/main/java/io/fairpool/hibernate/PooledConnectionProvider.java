@@ -1,16 +1,17 @@
 package io.fairpool.hibernate;
 
 import io.fairpool.PooledDataSource;
+import io.fairpool.internal.secrets.Secrets;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Map;
-import org.hibernate.dialect.Dialect;
+import java.util.Objects;
 import org.hibernate.engine.jdbc.connections.spi.ConnectionProvider;
-import org.hibernate.engine.jdbc.connections.spi.DatabaseConnectionInfo;
 import org.hibernate.service.UnknownUnwrapTypeException;
 import org.hibernate.service.spi.Configurable;
 import org.hibernate.service.spi.ServiceException;
 import org.hibernate.service.spi.Stoppable;
+import org.slf4j.LoggerFactory;
 
 /**
  * A pool that starts and closes with a Hibernate session factory. Hibernate uses it only when
@@ -43,6 +44,23 @@ public final class PooledConnectionProvider implements ConnectionProvider, Confi
             pool.close();
             throw new ServiceException("Cannot start the connection pool: " + e.getMessage(), e);
         }
+        logSettings();
+    }
+
+    /**
+     * Stands in for {@code getDatabaseConnectionInfo}. Hibernate reflects on this class's methods, and before 6.6 it
+     * lacks the type that that one returns.
+     */
+    private void logSettings() {
+        String url = Objects.requireNonNullElse(pool.getUrl(), "a data source");
+        LoggerFactory.getLogger(PooledConnectionProvider.class)
+                .info(
+                        "Fairpool is Hibernate's connection pool: {}, on {}, with {} to {} connections and autoCommit={}",
+                        pool.getName(),
+                        Secrets.NONE.and("url", url).redact(url),
+                        pool.getMinSize(),
+                        pool.getMaxSize(),
+                        pool.isAutoCommit());
     }
 
     @Override
@@ -59,12 +77,6 @@ public final class PooledConnectionProvider implements ConnectionProvider, Confi
     @Override
     public boolean supportsAggressiveRelease() {
         return false;
-    }
-
-    /** {@return the pool's settings, for Hibernate's start-up log, with any secret in the URL masked} */
-    @Override
-    public DatabaseConnectionInfo getDatabaseConnectionInfo(Dialect dialect) {
-        return new ConnectionInfo(pool, dialect.getVersion());
     }
 
     @Override

@@ -7,7 +7,6 @@ import com.codahale.metrics.MetricRegistry;
 import io.fairpool.PooledDataSource;
 import io.fairpool.api.PoolControl;
 import io.fairpool.testing.Logs;
-import io.fairpool.testing.StubDataSource;
 import io.fairpool.testing.StubDatabase;
 import io.fairpool.testing.StubDriver;
 import java.sql.Connection;
@@ -16,7 +15,6 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import javax.sql.DataSource;
-import org.hibernate.dialect.DatabaseVersion;
 import org.hibernate.engine.jdbc.connections.spi.ConnectionProvider;
 import org.hibernate.service.UnknownUnwrapTypeException;
 import org.hibernate.service.spi.ServiceException;
@@ -114,26 +112,16 @@ class PooledConnectionProviderTest {
     }
 
     @Test
-    void hibernatesLogGetsThePoolsValuesButNoSecret() {
-        database.on("getURL").returning("jdbc:stub://host/shop?password=sesame");
-        configure(Map.of(
-                "hibernate.connection.url",
-                "",
-                "hibernate.fairpool.dataSourceClassName",
-                StubDataSource.class.getName(),
-                "hibernate.fairpool.driver.url",
-                database.url(),
-                "hibernate.fairpool.maxSize",
-                3));
+    void theLogGetsThePoolsValuesButNoSecret() {
+        try (var logs = new Logs()) {
+            configure(Map.of(
+                    "hibernate.connection.url",
+                    "jdbc:h2:mem:hibernate;PASSWORD=sesame",
+                    "hibernate.fairpool.maxSize",
+                    3));
 
-        assertThat(new ConnectionInfo(pool, DatabaseVersion.make(17, 2)).toInfoString())
-                .contains(
-                        "[jdbc:stub://host/shop?password=***]",
-                        "driver: Stub",
-                        "version: 17.2",
-                        "Autocommit mode: true",
-                        "TRANSACTION_READ_COMMITTED",
-                        "Maximum pool size: 3");
+            assertThat(logs.text()).contains("jdbc:h2:mem:hibernate;PASSWORD=***, with 3 to 3 connections");
+        }
     }
 
     @Test

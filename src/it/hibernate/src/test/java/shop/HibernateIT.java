@@ -11,9 +11,6 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import org.hibernate.SessionFactory;
-import org.hibernate.engine.jdbc.connections.spi.ConnectionProvider;
-import org.hibernate.engine.jdbc.env.spi.JdbcEnvironment;
-import org.hibernate.engine.spi.SessionFactoryImplementor;
 import org.hibernate.exception.JDBCConnectionException;
 import org.hibernate.service.UnknownUnwrapTypeException;
 import org.junit.jupiter.api.AfterAll;
@@ -55,20 +52,6 @@ class HibernateIT extends Scenarios {
 
         assertThat(pool.isClosed()).isTrue();
         awaitFullPool();
-    }
-
-    @Test
-    void hibernateCanLogThePoolsValues() {
-        var services = shop.unwrap(SessionFactoryImplementor.class).getServiceRegistry();
-        var dialect = services.requireService(JdbcEnvironment.class).getDialect();
-
-        assertThat(services.requireService(ConnectionProvider.class)
-                        .getDatabaseConnectionInfo(dialect)
-                        .toInfoString())
-                .contains(
-                        "jdbc:postgresql:",
-                        "Maximum pool size: " + HibernateLedger.poolOf(shop).getMaxSize())
-                .doesNotContain("unknown");
     }
 
     @Test
