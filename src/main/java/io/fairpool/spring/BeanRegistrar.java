@@ -14,6 +14,7 @@ import org.springframework.beans.factory.support.BeanDefinitionRegistryPostProce
 import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.boot.jdbc.DataSourceBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.core.Ordered;
 import org.springframework.util.ClassUtils;
 
 /**
@@ -40,6 +41,9 @@ final class BeanRegistrar implements BeanDefinitionRegistryPostProcessor {
         if (AotDetector.useGeneratedArtifacts()) {
             return;
         }
+        if (!context.containsLocalBean(TypeDeclarer.class.getName())) {
+            context.getBeanFactory().registerSingleton(TypeDeclarer.class.getName(), new TypeDeclarer());
+        }
         register(registry, PoolMetadataProvider.class);
         register(registry, StartupLoans.class);
         if (isPresent("io.micrometer.core.instrument.MeterRegistry")) {
@@ -60,6 +64,29 @@ final class BeanRegistrar implements BeanDefinitionRegistryPostProcessor {
         }
         if (isPresent("org.crac.Resource")) {
             register(registry, CheckpointLifecycle.class);
+        }
+    }
+
+    /**
+     * Gives Boot's bean the pool's class. Boot declares it as a {@code DataSource}, which would defeat injection by
+     * class, and Spring Cloud's choice of beans to refresh. Being ordered, it runs before that choice, and after
+     * configuration classes are read.
+     */
+    private final class TypeDeclarer implements BeanDefinitionRegistryPostProcessor, Ordered {
+        @Override
+        public void postProcessBeanDefinitionRegistry(BeanDefinitionRegistry registry) {
+            supplied.putFirst();
+            ConfigurableListableBeanFactory beans = context.getBeanFactory();
+            if (declaredBy(beans, BUILDS_ANY_TYPE).map(beans::getBeanDefinition).orElse(null)
+                    instanceof RootBeanDefinition definition) {
+                poolClass().ifPresent(definition::setTargetType);
+                beans.clearMetadataCache();
+            }
+        }
+
+        @Override
+        public int getOrder() {
+            return LOWEST_PRECEDENCE;
         }
     }
 
@@ -90,12 +117,6 @@ final class BeanRegistrar implements BeanDefinitionRegistryPostProcessor {
         var registry = (BeanDefinitionRegistry) beans;
         Optional<Class<?>> type = poolClass();
         Optional<String> bootsBean = type.flatMap(any -> declaredBy(beans, BUILDS_ANY_TYPE));
-        // Boot declares the bean as a DataSource, which would defeat injection by the pool's class.
-        if (bootsBean.isPresent()
-                && beans.getBeanDefinition(bootsBean.get()) instanceof RootBeanDefinition definition) {
-            definition.setTargetType(type.orElseThrow());
-            beans.clearMetadataCache();
-        }
         boolean serviceConnection = declaredBy(beans, DETAILS_FROM_PROPERTIES).isEmpty();
         register(registry, PoolConfigurer.class, bootsBean.orElse(""), serviceConnection);
         if (bootsBean.isEmpty() && type.isPresent() && supplied.enabled()) {

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.WeakHashMap;
 import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.context.properties.bind.Bindable;
@@ -27,6 +28,9 @@ final class OpenTelemetryBinder implements BeanPostProcessor, SmartInitializingS
     private final Set<PooledDataSource> bound =
             Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
 
+    /** For the pools that are made after the start, as by a refresh. */
+    private volatile @Nullable OpenTelemetry openTelemetryBean;
+
     OpenTelemetryBinder(ApplicationContext context) {
         this.context = context;
     }
@@ -34,8 +38,11 @@ final class OpenTelemetryBinder implements BeanPostProcessor, SmartInitializingS
     /** The agent is ready before any bean, so it can see a pool's first connect. */
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
-        if (agent && bean instanceof DataSource dataSource) {
-            bind(GlobalOpenTelemetry.get(), Pools.allBehind(dataSource), agentReportsLegacyNames());
+        OpenTelemetry late = openTelemetryBean;
+        if (agent && bean instanceof DataSource) {
+            bind(GlobalOpenTelemetry.get(), Pools.ofNewBean(bean), agentReportsLegacyNames());
+        } else if (late != null) {
+            bind(late, Pools.ofNewBean(bean), false);
         }
         return bean;
     }
@@ -43,7 +50,10 @@ final class OpenTelemetryBinder implements BeanPostProcessor, SmartInitializingS
     @Override
     public void afterSingletonsInstantiated() {
         if (!agent) {
-            context.getBeanProvider(OpenTelemetry.class).ifUnique(bean -> bind(bean, Pools.in(context), false));
+            context.getBeanProvider(OpenTelemetry.class).ifUnique(bean -> {
+                openTelemetryBean = bean;
+                bind(bean, Pools.in(context), false);
+            });
         }
     }
 

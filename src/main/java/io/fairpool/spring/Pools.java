@@ -27,12 +27,21 @@ final class Pools {
         return Optional.ofNullable(DataSourceUnwrapper.unwrap(dataSource, PoolControl.class, PooledDataSource.class));
     }
 
-    static boolean isScopedProxy(Object bean) {
-        return bean instanceof ScopedObject;
+    /**
+     * The pools of a bean that has just been made. Asking a scoped proxy would make its target too early, and that is a
+     * bean of its own.
+     */
+    static List<PooledDataSource> ofNewBean(Object bean) {
+        return bean instanceof DataSource dataSource && !(bean instanceof ScopedObject)
+                ? allBehind(dataSource)
+                : List.of();
     }
 
     /** Every pool that a borrow could reach. A router's targets need not be beans. */
     static List<PooledDataSource> allBehind(DataSource dataSource) {
+        if (dataSource instanceof ScopedObject proxy && dataSource instanceof PooledDataSource) {
+            return allBehind((DataSource) proxy.getTargetObject());
+        }
         Collection<DataSource> routes =
                 ROUTERS_EXIST && !(dataSource instanceof PooledDataSource) ? Routers.targets(dataSource) : List.of();
         return routes.isEmpty() ? behind(dataSource).stream().toList() : allBehind(routes);

@@ -1,8 +1,6 @@
 package io.fairpool.spring;
 
-import io.fairpool.PooledDataSource;
 import java.util.concurrent.CompletableFuture;
-import javax.sql.DataSource;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.context.event.ApplicationStartedEvent;
 import org.springframework.context.ApplicationContext;
@@ -26,11 +24,8 @@ final class StartupLoans implements BeanPostProcessor, ApplicationListener<Appli
 
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
-        // A scoped proxy would make its target if asked, and that target comes here as a bean of its own.
-        if (bean instanceof DataSource dataSource && !started.isDone() && !Pools.isScopedProxy(bean)) {
-            for (PooledDataSource pool : Pools.allBehind(dataSource)) {
-                pool.spareLoansUntil(started);
-            }
+        if (!started.isDone()) {
+            Pools.ofNewBean(bean).forEach(pool -> pool.spareLoansUntil(started));
         }
         return bean;
     }

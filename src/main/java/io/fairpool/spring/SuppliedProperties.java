@@ -6,6 +6,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.PropertySourcesPlaceholdersResolver;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
@@ -29,7 +30,12 @@ final class SuppliedProperties extends EnumerablePropertySource<Object> {
 
     // Spring Cloud rebinds @ConfigurationProperties beans on a refresh, which a running pool cannot survive.
     private static final String NEVER_REFRESHABLE = "spring.cloud.refresh.never-refreshable";
-    private static final String CLOUD_DEFAULT = "com.zaxxer.hikari.HikariDataSource";
+
+    // On a refresh it builds the beans of these classes anew.
+    private static final String REFRESHABLE = "spring.cloud.refresh.refreshable";
+    private static final String EXTRA_REFRESHABLE = "spring.cloud.refresh.extra-refreshable";
+
+    private static final String HIKARI_CLASS = "com.zaxxer.hikari.HikariDataSource";
 
     private final ConfigurableEnvironment environment;
     private volatile boolean withdrawn;
@@ -39,7 +45,7 @@ final class SuppliedProperties extends EnumerablePropertySource<Object> {
         this.environment = environment;
     }
 
-    /** This source must come first, to extend a never-refreshable list that the application has set. */
+    /** This source must come first, to extend the lists of classes that the application has set. */
     void putFirst() {
         environment.getPropertySources().addFirst(this);
     }
@@ -61,7 +67,7 @@ final class SuppliedProperties extends EnumerablePropertySource<Object> {
 
     @Override
     public String[] getPropertyNames() {
-        return new String[] {TYPE, URL, DRIVER, NEVER_REFRESHABLE};
+        return new String[] {TYPE, URL, DRIVER, NEVER_REFRESHABLE, REFRESHABLE, EXTRA_REFRESHABLE};
     }
 
     @Override
@@ -75,9 +81,23 @@ final class SuppliedProperties extends EnumerablePropertySource<Object> {
             case TYPE -> !withdrawn && enabled() && chosenType().isEmpty() ? POOL_CLASS : null;
             case URL -> standIn(name, "url", "jdbc-url");
             case DRIVER -> standIn(name, "driver-class-name");
-            case NEVER_REFRESHABLE -> otherSources().bind(name, String.class).orElse(CLOUD_DEFAULT) + "," + POOL_CLASS;
+            case NEVER_REFRESHABLE -> withPoolClass(classes(name).orElse(List.of(HIKARI_CLASS)));
+            case REFRESHABLE, EXTRA_REFRESHABLE ->
+                classes(name)
+                        .filter(classes -> classes.contains(HIKARI_CLASS))
+                        .map(SuppliedProperties::withPoolClass)
+                        .orElse(null);
             default -> null;
         };
+    }
+
+    private Optional<List<String>> classes(String key) {
+        return Optional.ofNullable(
+                otherSources().bind(key, Bindable.listOf(String.class)).orElse(null));
+    }
+
+    private static String withPoolClass(List<String> classes) {
+        return String.join(",", classes) + "," + POOL_CLASS;
     }
 
     /** Placeholders are left for the reader to resolve, since one may lead back to this source. */
