@@ -174,17 +174,6 @@ class SettingsBeanTest {
     }
 
     @Test
-    void aPasswordThatTheUrlOverridesIsLogged() {
-        try (Logs logs = new Logs()) {
-            pool("name", "orders", "url", "jdbc:postgresql:d?password=a1", "password", "b2")
-                    .settings()
-                    .logIneffective();
-
-            assertThat(logs.warnings()).anyMatch(line -> line.contains("no effect, because the url has a password"));
-        }
-    }
-
-    @Test
     void driverPropertiesBesideAReadyDataSourceAreLogged() {
         try (Logs logs = new Logs()) {
             pool("name", "orders", "dataSource", new JdbcDataSource(), "driver.a", "b")

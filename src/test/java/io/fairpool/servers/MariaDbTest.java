@@ -56,6 +56,23 @@ class MariaDbTest {
     }
 
     @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "mariadb://127.0.0.1:%d/shop?user=nobody&sslMode=disable&password=wrong",
+                "mysql://nobody:wrong@127.0.0.1:%d/shop",
+                "mysql://(host=127.0.0.1,port=%d,user=nobody,password=wrong)/shop",
+                "mysql://address=(host=127.0.0.1)(user=nobody)(password=wrong)(port=%d)/shop"
+            })
+    void theGivenCredentialsWinOverTheUrls(String url) throws SQLException {
+        Target target = Target.at(Dialect.MARIADB, "jdbc:" + url.formatted(server.port()), "teller", "right");
+        try (PooledDataSource pool = target.pool(1);
+                Connection connection = pool.getConnection()) {
+            assertThat(column(connection, "SELECT SUBSTRING_INDEX(USER(), '@', 1)"))
+                    .containsExactly("teller");
+        }
+    }
+
+    @ParameterizedTest
     @CsvSource({"mysql, true", "mysql, false", "mariadb, true", "mariadb, false"})
     void autoCommitChangedBySqlIsPutBack(String driver, boolean autoCommit) throws SQLException {
         try (PooledDataSource pool = through(driver).pool(1);

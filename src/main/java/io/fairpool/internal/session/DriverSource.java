@@ -1,9 +1,10 @@
 package io.fairpool.internal.session;
 
-import io.fairpool.api.Credentials;
 import io.fairpool.internal.dialect.Dialect;
 import io.fairpool.internal.dialect.Dialects;
 import io.fairpool.internal.dialect.LoginTimeout;
+import io.fairpool.api.Credentials;
+import io.fairpool.internal.secrets.UrlLogin;
 import io.fairpool.internal.settings.Settings;
 import io.fairpool.internal.settings.SettingsTable;
 import java.sql.Connection;
@@ -57,12 +58,14 @@ final class DriverSource implements ConnectionSource {
         // Most drivers read with getProperty, which skips whatever is not text.
         driverProperties.forEach((key, value) ->
                 properties.put(key, value instanceof Number || value instanceof Boolean ? value.toString() : value));
+        UrlLogin login = UrlLogin.of(url, credentials);
+        // Some drivers ignore the case of a key, and would pick either of two.
+        properties
+                .keySet()
+                .removeIf(key -> login.properties().keySet().stream().anyMatch(key.toString()::equalsIgnoreCase));
+        properties.putAll(login.properties());
         if (credentials.username() != null) {
-            properties.put("user", credentials.username());
             properties.replace("username", credentials.username()); // Some drivers read this key instead.
-        }
-        if (credentials.password() != null) {
-            properties.put("password", credentials.password());
         }
         if (loginTimeout != null) {
             properties.put(loginTimeout.property(), loginTimeout.value(loginBoundNanos));
@@ -72,7 +75,7 @@ final class DriverSource implements ConnectionSource {
             String className = settings.find(SettingsTable.DRIVER_CLASS_NAME);
             driver = found = className == null ? driverForUrl() : driverNamed(className);
         }
-        Connection connection = found.connect(url, properties);
+        Connection connection = found.connect(login.url(), properties);
         if (connection == null) {
             throw ConnectionSource.misconfigured("The driver does not accept the url " + shownUrl(), null);
         }

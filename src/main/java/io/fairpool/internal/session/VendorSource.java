@@ -1,9 +1,10 @@
 package io.fairpool.internal.session;
 
-import io.fairpool.api.Credentials;
 import io.fairpool.internal.dialect.Dialect;
 import io.fairpool.internal.dialect.Dialects;
 import io.fairpool.internal.dialect.LoginTimeout;
+import io.fairpool.api.Credentials;
+import io.fairpool.internal.secrets.UrlLogin;
 import io.fairpool.internal.settings.Beans;
 import io.fairpool.internal.settings.Settings;
 import io.fairpool.internal.settings.SettingsTable;
@@ -24,6 +25,7 @@ final class VendorSource implements ConnectionSource {
     private final @Nullable CommonDataSource given;
     private final boolean xa;
     private final String className;
+    private final String url;
     private final Map<String, Object> properties;
     private final long loginBoundNanos;
     private final @Nullable Dialect dialect;
@@ -31,7 +33,9 @@ final class VendorSource implements ConnectionSource {
     /** For the drivers whose data source ignores {@code setLoginTimeout}, or leaves a thread behind when it expires. */
     private final @Nullable LoginTimeout socketTimeout;
 
-    private volatile @Nullable CommonDataSource prepared;
+    private volatile @Nullable Prepared prepared;
+
+    private record Prepared(String url, CommonDataSource source) {}
 
     VendorSource(Settings settings, Object sourceOrClassName) {
         xa = SettingsTable.isXa(settings);
@@ -39,7 +43,7 @@ final class VendorSource implements ConnectionSource {
         className = given != null ? given.getClass().getName() : (String) sourceOrClassName;
         properties = given != null ? Map.of() : settings.get(SettingsTable.DRIVER_PROPERTIES);
         loginBoundNanos = settings.nanosOrForever(SettingsTable.OPEN_TIMEOUT);
-        String url = Objects.requireNonNullElse(property("url"), "");
+        url = Objects.requireNonNullElse(property("url"), "");
         Dialect ofVendor = Dialects.ofClass(className);
         dialect = ofVendor != null ? ofVendor : Dialects.ofUrl(url);
         // The user's object may have other users, whose queries a socket timeout would cut short.
@@ -60,14 +64,23 @@ final class VendorSource implements ConnectionSource {
 
     @Override
     public Connection connect(Credentials credentials, long ignoredBoundNanos) throws SQLException {
-        CommonDataSource source = prepared;
-        if (source == null) {
-            prepared = source = prepare();
+        UrlLogin login = UrlLogin.of(url, credentials);
+        CommonDataSource source = preparedFor(login.url());
+        if (given != null) {
+            refuseIfItsUrlWouldWin(given, credentials);
         }
         // JDBC takes the user and the password together, so the one that the pool lacks comes from the properties.
-        String user = credentials.username() != null ? credentials.username() : property("user", "username");
-        String password = credentials.password() != null ? credentials.password() : property("password");
-        boolean asConfigured = user == null || (credentials.username() == null && credentials.password() == null);
+        String user = login.properties().getOrDefault("user", property("user", "username"));
+        String password = login.properties().getOrDefault("password", property("password"));
+        boolean hasPassword =
+                credentials.password() != null && !credentials.password().isEmpty();
+        if (user == null && hasPassword) {
+            String own = Beans.text(source, "user");
+            user = own.isEmpty() ? null : own;
+        }
+        boolean asConfigured = user == null
+                ? login.url().equals(url)
+                : credentials.username() == null && credentials.password() == null;
         if (xa && source instanceof XADataSource vendor) {
             return XaBacked.open(asConfigured ? vendor.getXAConnection() : vendor.getXAConnection(user, password));
         }
@@ -79,17 +92,30 @@ final class VendorSource implements ConnectionSource {
         return connection;
     }
 
-    private CommonDataSource prepare() throws SQLException {
-        CommonDataSource source = given != null ? given : instantiate();
-        properties.forEach((name, value) -> Beans.set(source, name, value));
-        Dialect ofVendor = given != null ? null : Dialects.ofClass(className);
-        if (ofVendor != null) {
-            ofVendor.driverProperties().forEach((name, value) -> {
-                if (!LoginTimeout.isSetIn(name, Objects.requireNonNullElse(property("url"), ""), properties)) {
-                    Beans.set(source, name, value);
-                }
-            });
+    /** The pool must not change the user's object. A driver's own prefers its arguments to the URL's parameters. */
+    private void refuseIfItsUrlWouldWin(CommonDataSource source, Credentials credentials) throws SQLException {
+        String own = Beans.text(source, "url");
+        String binding = dialect == null ? own : own.split("[?;]", 2)[0];
+        if (!UrlLogin.of(binding, credentials).url().equals(binding)) {
+            throw ConnectionSource.misconfigured(
+                    "The url of the " + className + " has another user or password than the pool was given, and the"
+                            + " driver may prefer it. Take it out of that url",
+                    null);
         }
+    }
+
+    /** Makes another data source if these credentials need other parts of the URL taken out than the last did. */
+    private CommonDataSource preparedFor(String loginUrl) throws SQLException {
+        Prepared last = prepared;
+        if (last == null || !last.url().equals(loginUrl)) {
+            prepared = last = new Prepared(loginUrl, prepare(loginUrl));
+        }
+        return last.source();
+    }
+
+    private CommonDataSource prepare(String loginUrl) throws SQLException {
+        CommonDataSource source = given != null ? given : instantiate();
+        properties.forEach((name, value) -> Beans.set(source, name, name.equalsIgnoreCase("url") ? loginUrl : value));
         if (socketTimeout != null) {
             Beans.set(source, socketTimeout.property(), socketTimeout.value(loginBoundNanos));
         } else {

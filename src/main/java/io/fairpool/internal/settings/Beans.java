@@ -12,9 +12,25 @@ import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Sets JavaBean properties on a vendor's DataSource, without java.desktop's Introspector. */
+/** Sets and reads JavaBean properties on a vendor's DataSource, without java.desktop's Introspector. */
 public final class Beans {
     private Beans() {}
+
+    /** The text of that property, whatever the case of its name; empty if it has none or cannot be read. */
+    public static String text(Object target, String property) {
+        try {
+            for (Method method : target.getClass().getMethods()) {
+                if (method.getParameterCount() == 0
+                        && method.getName().equalsIgnoreCase("get" + property)
+                        && method.invoke(target) instanceof String text) {
+                    return text;
+                }
+            }
+            return "";
+        } catch (ReflectiveOperationException | LinkageError unreadable) {
+            return "";
+        }
+    }
 
     /**
      * Calls the property's setter, whatever the case of its name. Text is converted to the setter's type.

@@ -37,13 +37,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.regex.Pattern;
 
 /** The rules between settings: which of them contradict each other, and which leave another without effect. */
 final class Rules {
-    private static final Pattern URL_PASSWORD =
-            Pattern.compile("^jdbc:(postgresql|yugabytedb|mariadb):.*[?&]password=");
-
     private Rules() {}
 
     /** Throws if a pool cannot run on the settings. */
@@ -101,11 +97,6 @@ final class Rules {
                 settings.isSet(CREDENTIALS_PROVIDER)
                         && !settings.get(CREDENTIALS).equals(new Credentials(null, null)),
                 "credentialsProvider gives the username and password");
-        boolean urlHasPassword = !vendor
-                && URL_PASSWORD.matcher(String.valueOf(settings.find(URL))).find();
-        String urlWins = "the url has a password, which pgjdbc and MariaDB's driver prefer";
-        warnings.add(CREDENTIALS, urlHasPassword && settings.get(CREDENTIALS).password() != null, urlWins);
-        warnings.add(CREDENTIALS_PROVIDER, urlHasPassword, urlWins);
 
         boolean fixedSize = settings.get(MIN_SIZE) >= settings.get(MAX_SIZE);
         String noRoom = "minSize equals maxSize (" + settings.get(MAX_SIZE) + ")";
