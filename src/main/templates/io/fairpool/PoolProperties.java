@@ -28,6 +28,7 @@ import org.jspecify.annotations.Nullable;
  * <p>After the start, a setting marked <i>Live</i> can change, and is checked against the others at once. Any other
  * setter then throws {@link IllegalStateException}, unless the value is unchanged.
  */
+@SuppressWarnings("InvalidParam") // It takes the names of other settings for misspelt parameters.
 public abstract class PoolProperties {
     /** Held by every change, so that the start sees all of one or none of it. */
     final ReentrantLock lock = new ReentrantLock();

@@ -64,7 +64,7 @@ public final class SettingsTable {
                     CONNECTING, "xaDataSource", Types.object(XADataSource.class, "as text, use xaDataSourceClassName"))
             .fixed("A vendor's `XADataSource` object, for [JTA](jta.md). Wins over all other sources.");
     public static final Setting<String> XA_DATA_SOURCE_CLASS_NAME = row(CONNECTING, "xaDataSourceClassName", CLASS_NAME)
-            .fixed("The same as a class, set up like `dataSourceClassName`.");
+            .fixed("A vendor's `XADataSource` class, set up like `dataSourceClassName`.");
 
     /** The ways to name a vendor's data source. The first that is set wins. */
     private static final List<Setting<?>> VENDOR_SOURCES =

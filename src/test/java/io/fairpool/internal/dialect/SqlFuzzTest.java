@@ -17,7 +17,7 @@ class SqlFuzzTest {
             "' ' '' \" ` [ ] ]] \\ $ $$ $a$ # -- // /* */ { } \n \r \u2028 ; ( q e 1 İ Σ".split(" ");
 
     /** One way to write a name, a literal or a comment, round any text. */
-    private record Form(boolean isData, UnaryOperator<String> write) {}
+    record Form(boolean isData, UnaryOperator<String> write) {}
 
     private static final Form STRING = doubling(true, "'", "'");
     private static final Form QUOTED_NAME = doubling(false, "\"", "\"");
@@ -30,7 +30,7 @@ class SqlFuzzTest {
     private static final Form LINE_TO_RETURN = without("--", "\r", "[\r\n]");
     private static final Form HASH = without("#", "\n", "\n");
 
-    private enum Database {
+    enum Database {
         POSTGRES(Flavour.POSTGRES, STRING, QUOTED_NAME, escaping("E'", "'"), DOLLARS, NESTED_BLOCK, LINE_TO_RETURN),
         OLD_POSTGRES(Flavour.POSTGRES, escaping("'", "'"), QUOTED_NAME, operator("#")),
         MYSQL(Flavour.MYSQL, escaping("'", "'"), escaping("\"", "\""), BACKTICKS, BLOCK, LINE, HASH, operator("--")),
