@@ -600,6 +600,8 @@
               <parameter>
                 <excludes>
                   <exclude>io.fairpool.internal</exclude>
+                  <!-- An override that kept the class from loading before Hibernate 6.6. Callers get the interface's default. -->
+                  <exclude>io.fairpool.hibernate.PooledConnectionProvider#getDatabaseConnectionInfo(org.hibernate.dialect.Dialect)</exclude>
                 </excludes>
                 <accessModifier>protected</accessModifier>
                 <!-- A public class publishes what it inherits from a package-private one through synthetic bridges. -->
