@@ -9,7 +9,7 @@ import io.fairpool.internal.keeper.Opener;
 import io.fairpool.internal.keeper.Steering;
 import io.fairpool.internal.metrics.Telemetry;
 import io.fairpool.internal.pool.Lifecycle;
-import io.fairpool.internal.pool.Pool;
+import io.fairpool.internal.route.Router;
 import io.fairpool.internal.runtime.Listeners;
 import io.fairpool.internal.runtime.Workers;
 import io.fairpool.internal.session.ConnectionFactory;
@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The parts of one run of a data source, put together as its settings ask. */
 final class PoolAssembly {
-    final Pool pool;
+    final Router router;
     private final Telemetry telemetry;
     private @Nullable Fleet fleet;
 
@@ -49,7 +49,7 @@ final class PoolAssembly {
                 onStartFailure.accept(failure);
             }
         };
-        pool = new Pool(
+        router = new Router(
                 owner.settings(),
                 lifecycle,
                 workers,
@@ -81,10 +81,10 @@ final class PoolAssembly {
         return new Keeper.Supply(opener, sizing.stream().toList(), backoff);
     }
 
-    /** Starts the pool; see {@link Pool#launch}. */
+    /** Starts the pool; see {@link Router#launch}. */
     void launch(boolean onCaller) {
         try {
-            pool.launch(onCaller);
+            router.launch(onCaller);
         } catch (RuntimeException | Error e) {
             detach();
             throw e;
@@ -93,7 +93,7 @@ final class PoolAssembly {
 
     void close() {
         try {
-            pool.close();
+            router.close();
         } finally {
             detach();
         }
@@ -107,7 +107,7 @@ final class PoolAssembly {
     private void detach() {
         if (fleet != null) {
             fleet.close();
-            pool.wake();
+            router.wake();
         }
         telemetry.close();
     }

@@ -1,6 +1,5 @@
 package io.fairpool;
 
-import io.fairpool.internal.handle.Handles;
 import io.fairpool.api.AcquireTimeoutException;
 import io.fairpool.api.CloseReason;
 import io.fairpool.api.Credentials;
@@ -9,10 +8,12 @@ import io.fairpool.api.PoolListener;
 import io.fairpool.api.PoolSnapshot;
 import io.fairpool.internal.diagnosis.Diagnosis;
 import io.fairpool.internal.diagnosis.Snapshot;
+import io.fairpool.internal.handle.Handles;
 import io.fairpool.internal.handle.Recovery;
 import io.fairpool.internal.keeper.Backoff;
 import io.fairpool.internal.pool.Lifecycle;
 import io.fairpool.internal.pool.Pool;
+import io.fairpool.internal.route.Router;
 import io.fairpool.internal.runtime.Listeners;
 import io.fairpool.internal.runtime.Scheduler;
 import io.fairpool.internal.runtime.Workers;
@@ -62,7 +63,7 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
     private final Listeners listeners = new Listeners();
 
     // Changed under the lock. A start that fails goes back to having no pool, so that the next caller tries again.
-    private volatile @Nullable Pool pool;
+    private volatile @Nullable Router pool;
 
     private volatile @Nullable SQLException startFailure;
     private @Nullable PoolAssembly assembly;
@@ -129,7 +130,7 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
      */
     @Override
     public Connection getConnection() throws SQLException {
-        Pool current = pool;
+        Router current = pool;
         return (current != null ? current : running(true)).borrow();
     }
 
@@ -143,7 +144,7 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
      */
     public Connection getConnection(Duration timeout) throws SQLException {
         long nanos = TimeUnit.NANOSECONDS.convert(timeout);
-        Pool current = pool;
+        Router current = pool;
         return (current != null ? current : running(true)).borrow(nanos);
     }
 
@@ -173,7 +174,7 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
 
     private CompletableFuture<Connection> borrowAsync(@Nullable Executor executor) {
         try {
-            Pool current = pool;
+            Router current = pool;
             return (current != null ? current : running(false)).borrowAsync(executor);
         } catch (SQLException | RuntimeException e) {
             return CompletableFuture.failedFuture(e);
@@ -198,8 +199,8 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
         return Objects.toString(one, "").equals(Objects.toString(other, ""));
     }
 
-    private Pool running(boolean mayBlock) throws SQLException {
-        Pool current;
+    private Router running(boolean mayBlock) throws SQLException {
+        Router current;
         boolean onCaller;
         lock.lock();
         try {
@@ -221,7 +222,7 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
         return current;
     }
 
-    private Pool launch(boolean onCaller) {
+    private Router launch(boolean onCaller) {
         settings().check();
         if (startFailure == null) {
             settings().logIneffective();
@@ -230,11 +231,11 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
         }
         Workers workers = new Workers(scheduler, name(), loader);
         PoolAssembly parts = new PoolAssembly(this, lifecycle, workers, listeners, backoff, this::startFailed);
-        parts.pool.spareNewLoans(exemptions > 0);
+        parts.router.spareNewLoans(exemptions > 0);
         parts.launch(onCaller);
         assembly = parts;
-        pool = parts.pool;
-        return parts.pool;
+        pool = parts.router;
+        return parts.router;
     }
 
     private void startFailed(SQLException failure) {
@@ -252,7 +253,7 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
 
     @Override
     void settingsChanged(Settings next) {
-        Pool current = pool;
+        Router current = pool;
         if (current != null) {
             current.reconfigure(next);
         } else {
@@ -291,7 +292,7 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
 
     @Override
     public PoolSnapshot snapshot() {
-        Pool current = pool;
+        Router current = pool;
         return current != null ? current.snapshot() : snapshotWithoutPool();
     }
 
@@ -301,7 +302,7 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
 
     @Override
     public Optional<AcquireTimeoutException> diagnose() {
-        Pool current = pool;
+        Router current = pool;
         if (current != null) {
             return current.diagnose();
         }
@@ -312,7 +313,7 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
 
     @Override
     public void renew() {
-        Pool current = pool;
+        Router current = pool;
         if (current != null) {
             current.retireAll(CloseReason.RENEWED);
         }
@@ -320,7 +321,7 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
 
     @Override
     public void evict(Connection connection) {
-        Pool current = pool;
+        Router current = pool;
         if (current == null ? !Handles.isClosed(connection) : !current.handles.evict(connection)) {
             throw notOurs();
         }
@@ -328,7 +329,7 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
 
     @Override
     public void markLongLived(Connection connection) {
-        Pool current = pool;
+        Router current = pool;
         if (current == null ? !Handles.isClosed(connection) : !current.handles.markLongLived(connection)) {
             throw notOurs();
         }
@@ -340,7 +341,7 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
 
     @Override
     public boolean revoke(long id) {
-        Pool current = pool;
+        Router current = pool;
         return current != null && current.revoke(id);
     }
 
@@ -360,7 +361,7 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
     private void countExemptions(int change) {
         locked(() -> {
             exemptions += change;
-            Pool current = pool;
+            Router current = pool;
             if (current != null) {
                 current.spareNewLoans(exemptions > 0);
             }
@@ -376,7 +377,7 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
     public boolean suspend(Duration timeout) throws InterruptedException {
         long nanos = TimeUnit.NANOSECONDS.convert(timeout);
         setSuspended(true);
-        Pool current = pool;
+        Router current = pool;
         return current == null || current.awaitEmpty(nanos);
     }
 
@@ -398,7 +399,7 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
     }
 
     private void demand() {
-        Pool current = pool;
+        Router current = pool;
         if (lifecycle.demanded() && current != null) {
             current.wake();
         }
@@ -406,7 +407,7 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
 
     private void setSuspended(boolean suspend) {
         locked(() -> {
-            Pool current = pool;
+            Router current = pool;
             if (lifecycle.setSuspended(suspend) && current != null) {
                 if (suspend) {
                     current.retireAll(CloseReason.SUSPENDED);

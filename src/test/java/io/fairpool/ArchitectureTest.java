@@ -28,6 +28,7 @@ class ArchitectureTest {
             Set.of(ROOT),
             packages("internal.metrics"),
             packages("internal.meters"),
+            packages("internal.route"),
             packages("internal.sizing", "internal.fleet"),
             packages("internal.pool"),
             packages("internal.diagnosis"),

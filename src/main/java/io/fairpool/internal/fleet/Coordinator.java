@@ -1,14 +1,11 @@
 package io.fairpool.internal.fleet;
 
-import io.fairpool.internal.session.ConnectionFactory;
-import io.fairpool.internal.session.Session;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.fairpool.api.CloseReason;
 import io.fairpool.api.Credentials;
-import io.fairpool.internal.dialect.ErrorClassifier;
 import io.fairpool.internal.fleet.Claims.Claim;
 import io.fairpool.internal.fleet.Planner.Plan;
 import io.fairpool.internal.fleet.Planner.Wish;
@@ -16,6 +13,8 @@ import io.fairpool.internal.fleet.Sites.Site;
 import io.fairpool.internal.keeper.Steering;
 import io.fairpool.internal.runtime.Clock;
 import io.fairpool.internal.runtime.Workers;
+import io.fairpool.internal.session.ConnectionFactory;
+import io.fairpool.internal.session.Session;
 import io.fairpool.internal.settings.Settings;
 import io.fairpool.internal.settings.SettingsTable;
 import java.sql.SQLException;

@@ -1,6 +1,5 @@
 package io.fairpool.internal.handle;
 
-import java.util.function.Consumer;
 import io.fairpool.api.PinCause;
 import io.fairpool.api.Pooling;
 import io.fairpool.internal.bag.Seat;
@@ -12,10 +11,11 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Objects;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Makes the handles of one pool, and holds what they share. Any thread may use it. */
-public final class Handles {
+public final class Handles implements Binder {
     final String poolName;
     final Route route;
     final Notices notices;
@@ -48,12 +48,13 @@ public final class Handles {
         return sharesSessions;
     }
 
-    /** Whether making a handle runs the user's SQL. */
+    @Override
     public boolean mayBlock() {
         return hooks.hasBorrowHook();
     }
 
-    /** A handle that has that seat, which has just been lent, until it is closed. If this throws, the loan has ended. */
+    /** The handle has its connection until it is closed. */
+    @Override
     public Connection on(Lender lender, long id) throws SQLException {
         if (sharesSessions) {
             return keeping(Loan.of(lender, id));

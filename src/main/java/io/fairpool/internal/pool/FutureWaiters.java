@@ -44,7 +44,7 @@ final class FutureWaiters implements Scheduler.Job {
     private final Workers workers;
     private final Clock clock;
     private final Admission admission;
-    private final LoanStarter loans;
+
     private final Scheduler.Task timer;
 
     private final NavigableSet<Request> byDeadline = new ConcurrentSkipListSet<>(FutureWaiters::compareDeadlines);
@@ -62,11 +62,11 @@ final class FutureWaiters implements Scheduler.Job {
         Connection begin(Seat<Entry> seat, long askedAt) throws SQLException;
     }
 
-    FutureWaiters(ConcurrentBag<Entry> bag, Workers workers, Admission admission, LoanStarter loans) {
+    FutureWaiters(ConcurrentBag<Entry> bag, Workers workers, Admission admission) {
         this.bag = bag;
         this.workers = workers;
         this.admission = admission;
-        this.loans = loans;
+
         clock = workers.clock();
         timer = workers.newTask();
         timerDueAt = clock.nanos() + AFTER_ANY_DEADLINE;
@@ -75,6 +75,7 @@ final class FutureWaiters implements Scheduler.Job {
     private final class Request extends FutureWaiter<Entry, Connection> implements Runnable {
         final long number = requests.incrementAndGet();
         final @Nullable Executor executor;
+        final LoanStarter loans;
 
         // Changed only by the sweeper that has taken the request out of byDeadline.
         volatile long deadline;
@@ -82,10 +83,11 @@ final class FutureWaiters implements Scheduler.Job {
 
         volatile boolean undelivered;
 
-        Request(long since, long timeout, int retries, @Nullable Executor executor) {
+        Request(long since, long timeout, int retries, @Nullable Executor executor, LoanStarter loans) {
             super(bag, since, timeout);
             this.retries = retries;
             this.executor = executor;
+            this.loans = loans;
             deadline = since + timeout;
         }
 
@@ -153,9 +155,9 @@ final class FutureWaiters implements Scheduler.Job {
         return order != 0 ? order : Long.compare(one.number, other.number);
     }
 
-    CompletableFuture<Connection> await(long since, long timeout, int retries, @Nullable Executor executor)
-            throws SQLException {
-        Request request = new Request(since, timeout, retries, executor);
+    CompletableFuture<Connection> await(
+            long since, long timeout, int retries, @Nullable Executor executor, LoanStarter loans) throws SQLException {
+        Request request = new Request(since, timeout, retries, executor, loans);
         request.leaveOnCompletion();
         admission.join(request);
         try {

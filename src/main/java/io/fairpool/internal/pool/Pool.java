@@ -8,10 +8,9 @@ import io.fairpool.internal.bag.Seat;
 import io.fairpool.internal.entry.BorrowSite;
 import io.fairpool.internal.entry.Entries;
 import io.fairpool.internal.entry.Entry;
-import io.fairpool.internal.handle.Handles;
+import io.fairpool.internal.handle.Binder;
 import io.fairpool.internal.handle.Lender;
 import io.fairpool.internal.handle.Loan;
-import io.fairpool.internal.handle.Route;
 import io.fairpool.internal.keeper.Keeper;
 import io.fairpool.internal.keeper.Status;
 import io.fairpool.internal.keeper.Steering;
@@ -60,7 +59,7 @@ public final class Pool {
     private final ConcurrentBag<Entry> bag;
     private final Keeper keeper;
     private final Listeners listeners;
-    public final Handles handles;
+
     private final Inspector inspector;
     private final Waiting waiting;
     private final FutureWaiters futures;
@@ -72,38 +71,36 @@ public final class Pool {
     /**
      * Makes a pool that does nothing until it is launched.
      *
-     * @param supply is given the means to steer the pool
+     * @param supply builds the opener and the limit policies
      * @param onStartFailure is told, on a worker, if the start fails, before the pool's callers are
      */
     public Pool(
             Settings settings,
-            Lifecycle lifecycle,
-            Workers workers,
-            Listeners listeners,
+            Surroundings around,
             Function<Steering, Keeper.Supply> supply,
             Consumer<SQLException> onStartFailure) {
-        this.workers = workers;
-        this.listeners = listeners;
+        Lifecycle lifecycle = around.lifecycle();
+        workers = around.workers();
+        listeners = around.listeners();
         clock = workers.clock();
         live = LiveSettings.of(settings);
-        log = new Log(workers);
+        log = around.log();
         Events events = new Events(listeners, workers);
         Scheduler.Task task = workers.newTask();
         entries = new Entries(clock, events, task::wake);
         bag = entries.bag;
-        Notices notices = new Notices(workers.poolName(), listeners, log);
-        Keeper.Owner owner = owner(lifecycle, notices, onStartFailure);
+
+        Keeper.Owner owner = owner(lifecycle, around.notices(), onStartFailure);
         keeper = new Keeper(live.keeper(), task, workers, log, events, entries, supply.apply(steering(task)), owner);
 
-        handles = new Handles(settings, route(), notices);
         AtomicInteger starters = new AtomicInteger();
         inspector = new Inspector(
-                workers.poolName(), entries, clock, keeper.board(), lifecycle, starters, () -> live, handles::open);
+                workers.poolName(), entries, clock, keeper.board(), lifecycle, starters, () -> live, around.handles());
         Admission admission =
                 new Admission(workers.poolName(), bag, keeper, lifecycle, inspector, listeners, () -> live);
 
         waiting = new Waiting(entries, clock, keeper.board(), admission, () -> live);
-        futures = new FutureWaiters(bag, workers, admission, this::handleOn);
+        futures = new FutureWaiters(bag, workers, admission);
         startup = new Startup(keeper.board(), clock, lifecycle, admission, starters);
         reconfigure(settings);
     }
@@ -149,22 +146,6 @@ public final class Pool {
         };
     }
 
-    private Route route() {
-        return new Route() {
-            @Override
-            public Loan lend(@Nullable Long timeout) throws SQLException {
-                long now = clock.nanos();
-                Seat<Entry> seat = timeout == null ? seat(now) : seat(now, timeout);
-                return Loan.of(seat.item().lender, begin(seat, now));
-            }
-
-            @Override
-            public boolean isClosed() {
-                return bag.isClosed();
-            }
-        };
-    }
-
     /** Whether the caller must make the first connect itself, and so has to call {@link #awaitStart}. */
     public static boolean callerMustConnect() {
         return Startup.isInStaticInitializer();
@@ -187,21 +168,26 @@ public final class Pool {
         }
     }
 
-    public Connection borrow() throws SQLException {
-        if (handles.bindLate()) {
-            return handles.withoutLoan(null);
-        }
+    public Connection borrow(Binder binder) throws SQLException {
         long now = clock.nanos();
-        return handleOn(seat(now), now);
+        return bind(binder, seat(now), now);
     }
 
     /** Borrows with a timeout of the caller's own, and no retries. */
-    public Connection borrow(long timeout) throws SQLException {
-        if (handles.bindLate()) {
-            return handles.withoutLoan(timeout);
-        }
+    public Connection borrow(Binder binder, long timeout) throws SQLException {
         long now = clock.nanos();
-        return handleOn(seat(now, timeout), now);
+        return bind(binder, seat(now, timeout), now);
+    }
+
+    /** A loan for a handle that exists already. A null timeout stands for the pool's own. */
+    public Loan lend(@Nullable Long timeout) throws SQLException {
+        long now = clock.nanos();
+        Seat<Entry> seat = timeout == null ? seat(now) : seat(now, timeout);
+        return Loan.of(seat.item().lender, begin(seat, now));
+    }
+
+    public boolean isClosed() {
+        return bag.isClosed();
     }
 
     private Seat<Entry> seat(long now) throws SQLException {
@@ -214,8 +200,8 @@ public final class Pool {
         return seat != null ? seat : waiting.await(now, Math.min(timeout, Clock.FOREVER), 0);
     }
 
-    private Connection handleOn(Seat<Entry> seat, long askedAt) throws SQLException {
-        return handles.on(seat.item().lender, begin(seat, askedAt));
+    private Connection bind(Binder binder, Seat<Entry> seat, long askedAt) throws SQLException {
+        return binder.on(seat.item().lender, begin(seat, askedAt));
     }
 
     /** Announces the loan of a seat that this thread has won, and returns its id. If this throws, the loan has ended. */
@@ -242,13 +228,18 @@ public final class Pool {
      *
      * @param executor completes the future if it has to wait; null for a worker
      */
-    public CompletableFuture<Connection> borrowAsync(@Nullable Executor executor) throws SQLException {
+    public CompletableFuture<Connection> borrowAsync(Binder binder, @Nullable Executor executor) throws SQLException {
         long now = clock.nanos();
-        Seat<Entry> seat = handles.mayBlock() ? null : bag.tryBorrow(now);
+        Seat<Entry> seat = binder.mayBlock() ? null : bag.tryBorrow(now);
         LiveSettings current = live;
         return seat != null
-                ? CompletableFuture.completedFuture(handleOn(seat, now))
-                : futures.await(now, current.keeper().acquireTimeout(), current.acquireRetries(), executor);
+                ? CompletableFuture.completedFuture(bind(binder, seat, now))
+                : futures.await(
+                        now,
+                        current.keeper().acquireTimeout(),
+                        current.acquireRetries(),
+                        executor,
+                        (granted, askedAt) -> bind(binder, granted, askedAt));
     }
 
     public static SQLException closedError(String poolName) {

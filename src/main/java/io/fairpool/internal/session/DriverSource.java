@@ -1,9 +1,9 @@
 package io.fairpool.internal.session;
 
+import io.fairpool.api.Credentials;
 import io.fairpool.internal.dialect.Dialect;
 import io.fairpool.internal.dialect.Dialects;
 import io.fairpool.internal.dialect.LoginTimeout;
-import io.fairpool.api.Credentials;
 import io.fairpool.internal.secrets.UrlLogin;
 import io.fairpool.internal.settings.Settings;
 import io.fairpool.internal.settings.SettingsTable;

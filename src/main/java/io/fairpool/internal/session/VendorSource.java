@@ -1,9 +1,9 @@
 package io.fairpool.internal.session;
 
+import io.fairpool.api.Credentials;
 import io.fairpool.internal.dialect.Dialect;
 import io.fairpool.internal.dialect.Dialects;
 import io.fairpool.internal.dialect.LoginTimeout;
-import io.fairpool.api.Credentials;
 import io.fairpool.internal.secrets.UrlLogin;
 import io.fairpool.internal.settings.Beans;
 import io.fairpool.internal.settings.Settings;
@@ -116,6 +116,14 @@ final class VendorSource implements ConnectionSource {
     private CommonDataSource prepare(String loginUrl) throws SQLException {
         CommonDataSource source = given != null ? given : instantiate();
         properties.forEach((name, value) -> Beans.set(source, name, name.equalsIgnoreCase("url") ? loginUrl : value));
+        Dialect ofVendor = given != null ? null : Dialects.ofClass(className);
+        if (ofVendor != null) {
+            ofVendor.driverProperties().forEach((name, value) -> {
+                if (!LoginTimeout.isSetIn(name, Objects.requireNonNullElse(property("url"), ""), properties)) {
+                    Beans.set(source, name, value);
+                }
+            });
+        }
         if (socketTimeout != null) {
             Beans.set(source, socketTimeout.property(), socketTimeout.value(loginBoundNanos));
         } else {

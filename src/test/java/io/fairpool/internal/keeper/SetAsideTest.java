@@ -9,7 +9,7 @@ import io.fairpool.api.CloseReason;
 import io.fairpool.api.LimitChange.Reason;
 import io.fairpool.internal.keeper.LimitPolicy.Allowance;
 import io.fairpool.internal.pool.Lifecycle;
-import io.fairpool.internal.pool.Pool;
+import io.fairpool.internal.route.Router;
 import io.fairpool.internal.runtime.Clock;
 import io.fairpool.internal.runtime.Listeners;
 import io.fairpool.internal.runtime.Scheduler;
@@ -38,7 +38,7 @@ class SetAsideTest {
     private final AtomicInteger passes = new AtomicInteger();
     private final List<Connection> loans = new ArrayList<>();
     private volatile Allowance allowance = new Allowance(6, Reason.PROBE, Clock.FOREVER);
-    private Pool pool;
+    private Router pool;
 
     @BeforeEach
     void lendSix() throws SQLException {
@@ -56,7 +56,7 @@ class SetAsideTest {
             passes.incrementAndGet();
             return allowance;
         };
-        pool = new Pool(
+        pool = new Router(
                 settings,
                 lifecycle,
                 new Workers(Scheduler.SHARED, "aside", null),

@@ -1,0 +1,2 @@
+/** Which pool serves a loan. */
+package io.fairpool.internal.route;
