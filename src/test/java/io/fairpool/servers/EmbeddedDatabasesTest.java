@@ -1,5 +1,6 @@
 package io.fairpool.servers;
 
+import io.fairpool.testing.Logs;
 import static io.fairpool.servers.Sql.execute;
 import static io.fairpool.servers.Sql.text;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -84,6 +85,19 @@ class EmbeddedDatabasesTest {
             }
             assertThat(text(pool, "SELECT id FROM items")).isEqualTo("7");
             assertThat(pool.snapshot().total()).isOne();
+        }
+    }
+
+    @Test
+    void stateThatCannotBeResetIsWarnedOfOnce() throws SQLException {
+        try (var logs = new Logs()) {
+            try (var pool = new PooledDataSource()) {
+                pool.setSettings("url=jdbc:h2:mem:state; maxSize=1");
+                execute(pool, "CREATE TABLE items (id int)", "UPDATE items SET id = 1", "CALL 1");
+                execute(pool, "SET @tenant = 'ann'");
+                execute(pool, "SET @other = 'bob'");
+            }
+            assertThat(logs.awaitWarnings()).singleElement().asString().contains("resetSql", "SET @tenant = ?");
         }
     }
 

@@ -105,8 +105,8 @@ class JtaTest {
     static void start(@TempDir Path folder) throws Exception {
         mariaDb = Daemon.mariaDb(folder);
         postgres = Postgres.start("max_prepared_transactions=10");
-        log = folder.resolve("transactions");
-        narayana = new Narayana(log);
+        narayana = Narayana.shared();
+        log = narayana.log;
         manager = narayana.manager;
     }
 

@@ -1,5 +1,6 @@
 package io.fairpool.servers;
 
+import java.nio.file.Files;
 import com.arjuna.ats.arjuna.common.ObjectStoreEnvironmentBean;
 import com.arjuna.ats.arjuna.common.arjPropertyManager;
 import com.arjuna.ats.arjuna.common.recoveryPropertyManager;
@@ -23,10 +24,14 @@ import javax.transaction.xa.XAResource;
 
 /** A transaction manager that opens no socket. There can be only one in a JVM. */
 final class Narayana {
+    private static Narayana shared;
+
+    final Path log;
     final TransactionManager manager;
     final TransactionSynchronizationRegistry registry;
 
     Narayana(Path log) throws Exception {
+        this.log = log;
         arjPropertyManager.getCoordinatorEnvironmentBean().setTransactionStatusManagerEnable(false);
         arjPropertyManager.getCoreEnvironmentBean().setProcessImplementationClassName(UuidProcessId.class.getName());
         arjPropertyManager.getCoreEnvironmentBean().setNodeIdentifier("shop");
@@ -42,6 +47,14 @@ final class Narayana {
         jtaPropertyManager.getJTAEnvironmentBean().setXaRecoveryNodes(List.of("shop"));
         manager = com.arjuna.ats.jta.TransactionManager.transactionManager();
         registry = new TransactionSynchronizationRegistryImple();
+    }
+
+    /** The one for all tests of this JVM. */
+    static synchronized Narayana shared() throws Exception {
+        if (shared == null) {
+            shared = new Narayana(Files.createTempDirectory(Files.createDirectories(Path.of("target")), "transactions").toAbsolutePath());
+        }
+        return shared;
     }
 
     JtaDataSource wrap(PooledDataSource pool) {

@@ -38,7 +38,9 @@ class RoundTripsTest {
             database = Postgres.newDatabase();
             database.execute(
                     "CREATE TABLE item AS SELECT 1 AS sold",
-                    "CREATE SCHEMA tenant",
+                    "CREATE FUNCTION calm() RETURNS int STABLE RETURN 1",
+"CREATE FUNCTION busy() RETURNS int VOLATILE RETURN 1",
+"CREATE SCHEMA tenant",
                     "CREATE TABLE tenant.item AS SELECT 1 AS sold");
         }
 
@@ -53,6 +55,12 @@ class RoundTripsTest {
             "tenant,       deferSettings=true,  3",
             "tenant,       deferSettings=false, 4",
             "empty,        deferSettings=true,  0",
+            "insert,       deferSettings=true,  2",
+            "functions,    deferSettings=true,  2",
+            "functions,    pooling=transaction, 2",
+            "dirty,        deferSettings=true,  4",
+            "dirty,        initSql=SET/**/lock_timeout/**/TO/**/9, 4",
+            "volatile,     deferSettings=true,  3",
             "read,         deferBegin=true,     1",
             "write,        deferBegin=true,     3",
             "time,         deferBegin=true,     2",
@@ -103,7 +111,9 @@ class RoundTripsTest {
             "mariadb, serializable,             deferSettings=true,  2",
             "mariadb, tenant,                   deferSettings=true,  4",
             "mysql,   tenant,                   deferSettings=true,  4",
-            "mariadb, empty,                    deferSettings=true,  0",
+            "mariadb, insert,                   deferSettings=true,  2",
+"mysql,   insert,                   deferSettings=true,  2",
+"mariadb, empty,                    deferSettings=true,  0",
             "mariadb, read,                     deferBegin=true,     2",
             "mariadb, read, deferBegin=true transactionIsolation=READ_COMMITTED, 1",
             "mariadb, read,                     pooling=transaction, 2",
@@ -141,15 +151,25 @@ class RoundTripsTest {
             return;
         }
         var transaction = new TransactionTemplate(new DataSourceTransactionManager(source));
-        transaction.setReadOnly(!request.equals("write") && !request.equals("tenant"));
+        transaction.setReadOnly(!request.matches("write|tenant|insert"));
         if (request.equals("serializable")) {
             transaction.setIsolationLevel(TransactionDefinition.ISOLATION_SERIALIZABLE);
         }
         jdbc.setFetchSize(request.equals("cursor") ? 10 : -1);
         transaction.executeWithoutResult(status -> {
-            if (!request.equals("empty")) {
-                jdbc.queryForList(
-                        "SELECT " + (request.equals("time") ? "now()" : "sold") + " FROM item WHERE 1 = ?", 1);
+            if (request.equals("dirty")) {
+                jdbc.execute("SET app.tenant = 'ann'");
+            }
+            String value = switch (request) {
+                case "time" -> "now()";
+                case "functions" -> "calm() + pg_column_size(sold)";
+                case "volatile" -> "busy()";
+                default -> "sold";
+            };
+            if (request.equals("insert")) {
+                jdbc.update("INSERT INTO item (sold) VALUES (?)", 1);
+            } else if (!request.equals("empty")) {
+                jdbc.queryForList("SELECT " + value + " FROM item WHERE 1 = ?", 1);
             }
             if (request.equals("write")) {
                 jdbc.update("UPDATE item SET sold = sold + ?", 1);

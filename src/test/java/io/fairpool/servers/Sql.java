@@ -1,5 +1,9 @@
 package io.fairpool.servers;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import io.fairpool.PooledDataSource;
 import io.fairpool.TestPools;
 import java.sql.Connection;
@@ -43,6 +47,18 @@ final class Sql {
         try (Connection connection = pool.getConnection()) {
             return text(connection, sql);
         }
+    }
+
+    /** One loan that runs these statements. */
+    static void execute(DataSource pool, String... statements) throws SQLException {
+        try (Connection connection = pool.getConnection()) {
+            execute(connection, statements);
+        }
+    }
+
+    static void assertFails(String state, ThrowingCallable call) {
+        assertThatThrownBy(call)
+                .isInstanceOfSatisfying(SQLException.class, e -> assertThat(e.getSQLState()).as("%s", e).isEqualTo(state));
     }
 
     /** Makes that many requests in a row, and returns what they threw. */

@@ -1,5 +1,8 @@
 package io.fairpool.servers;
 
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.stream.Stream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -169,6 +172,42 @@ class TransactionPoolingTest {
         }
         assertThat(loans()).isZero();
         assertThat(pins).isEmpty();
+    }
+
+    @Test
+    void futuresOnFewThreadsAreAllServed() throws Exception {
+        pool.setMaxSize(4);
+        ExecutorService threads = Executors.newFixedThreadPool(4);
+        try {
+            List<CompletableFuture<String>> requests = Stream.generate(() -> pool.getConnectionAsync(threads)
+                            .thenApplyAsync(TransactionPoolingTest::readTwice, threads))
+                    .limit(40)
+                    .toList();
+            assertThat(requests).allSatisfy(request -> assertThat(request.get()).isEqualTo("12"));
+        } finally {
+            threads.shutdownNow();
+        }
+    }
+
+    private static String readTwice(Connection connection) {
+        try (connection) {
+            return Sql.text(connection, "SELECT 1") + Sql.text(connection, "SELECT 2");
+        } catch (SQLException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    @Test
+    void aHooksSchemaFollowsItsHandleAndHoldsNoConnection() throws Exception {
+        ThreadLocal<String> tenant = ThreadLocal.withInitial(() -> "public");
+        pool.setBorrowHook(connection -> connection.setSchema(tenant.get()));
+        tenant.set("tenant");
+        try (Connection handle = pool.getConnection()) {
+            tenant.remove();
+            assertThat(loans()).isZero();
+            assertThat(Sql.text(pool, "SELECT current_schema")).isEqualTo("public");
+            assertThat(Background.start(() -> Sql.text(handle, "SELECT current_schema")).get()).isEqualTo("tenant");
+        }
     }
 
     @ParameterizedTest

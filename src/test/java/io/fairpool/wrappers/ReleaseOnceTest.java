@@ -225,6 +225,24 @@ class ReleaseOnceTest {
     }
 
     @Test
+    void closingTheStatementFirstDoesNotHideAnotherThreadsFetch() throws Exception {
+        Connection connection = pool.getConnection();
+        StubConnection busy = connection.unwrap(StubConnection.class);
+        Statement statement = connection.createStatement();
+        ResultSet rows = statement.executeQuery("SELECT 1");
+        Rig fetching = busy.on("next").blockUntilAborted();
+        Future<Boolean> fetch = threads.submit(rows::next);
+        fetching.awaitHits(1);
+        statement.close();
+        connection.close();
+
+        try (Connection next = pool.getConnection()) {
+            assertThat(next.unwrap(StubConnection.class)).isNotSameAs(busy);
+        }
+        assertThat(fetch).failsWithin(Duration.ofSeconds(20));
+    }
+
+    @Test
     void threadIsNoHolderOnceAnotherHasReturnedItsLoan() throws Exception {
         Connection lentHere = pool.getConnection();
         threads.submit(() -> {

@@ -132,12 +132,9 @@ public final class Effects {
     /** The effects of running this and then the other, as a batch does. */
     public Effects then(Effects next) {
         boolean keyIsOwn = generatesKey() && next.has(READS_KEY);
-        return with(
-                next,
-                (keyIsOwn ? (next.flags & ~READS_KEY) | READS_OWN_KEY : next.flags) & ~READS_OUTCOME
-                        | SEVERAL_STATEMENTS
-                        | NOT_JUST_AN_END
-                        | (next.has(CONTROLS_TRANSACTION) || has(CONTROLS_TRANSACTION) ? OWNS_TRANSACTIONS : 0));
+        int nextFlags = keyIsOwn ? (next.flags & ~READS_KEY) | READS_OWN_KEY : next.flags;
+        int owns = next.has(CONTROLS_TRANSACTION) || has(CONTROLS_TRANSACTION) ? OWNS_TRANSACTIONS : 0;
+        return with(next, (nextFlags & ~READS_OUTCOME) | SEVERAL_STATEMENTS | NOT_JUST_AN_END | owns);
     }
 
     private Effects with(Effects other, int otherFlags) {

@@ -81,7 +81,8 @@ abstract class MySqlDriver {
                     api.call("getId"),
                     api.call("getSession"),
                     api.call("getSession", "getServerSession", "getStatusFlags"));
-            hasSeveralHosts = !api.target().getClass().getName().matches(".*\\.Connection(Impl|Wrapper)");
+            Object outermost = Objects.requireNonNull(VendorApi.invoke(api.target(), "getMultiHostSafeProxy"));
+            hasSeveralHosts = !outermost.getClass().getName().endsWith(".ConnectionImpl");
             trustsFlags = isOn("useLocalTransactionState");
             cachesIsolation = !isOn("alwaysSendSetIsolation");
             listener = listen();

@@ -36,7 +36,7 @@ final class MySqlReset {
 
     /** Counts the statements, also inside procedures, that leave something which cannot be listed. */
     private static final String UNLISTABLE = "SHOW SESSION STATUS WHERE Variable_name IN ('Com_prepare_sql',"
-            + " 'Com_ha_open', 'Com_create_temporary_table' /*!50700 , 'Com_create_table' */) AND Value <> '0'";
+            + " 'Com_ha_open', 'Com_create_temporary_table' /*!50700 , 'Com_create_table' */) ";
 
     private static final String USER_VARIABLES = "SELECT variable_name FROM /*M! information_schema.user_variables */"
             + " /*!80000 performance_schema.user_variables_by_thread WHERE thread_id = PS_CURRENT_THREAD_ID() */";
@@ -53,6 +53,9 @@ final class MySqlReset {
 
     private Set<String> keptLocks = Set.of();
     private boolean keepsUnnamedLock;
+
+    /** How many of the statements that {@link #UNLISTABLE} counts were the borrowers' own, whose names the scanner saw. */
+    int namedStatements;
 
     MySqlReset(MySqlSession session) {
         this.session = session;
@@ -176,6 +179,7 @@ final class MySqlReset {
             session.facts.refusedResets = 1;
             return false;
         }
+        namedStatements = 0;
         set(wanted, Set.of());
         return true;
     }
@@ -186,7 +190,7 @@ final class MySqlReset {
         steps.add(0, "UNLOCK TABLES");
         try {
             if (effects.has(Effects.UNNAMED)) {
-                if (!rows(UNLISTABLE).isEmpty()) {
+                if (rows(UNLISTABLE).stream().mapToLong(row -> Long.parseLong(OwnSql.text(row, 1))).sum() > namedStatements) {
                     return false;
                 }
                 rows(USER_VARIABLES)

@@ -1,5 +1,6 @@
 package io.fairpool.internal.dialect;
 
+import io.fairpool.api.PinCause;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -126,6 +127,9 @@ final class MySqlSession extends DriverSession {
     @Override
     public void afterStatement(Effects effects, @Nullable String sql, @Nullable Statement statement, Dirt dirt)
             throws SQLException {
+        if (statement != null && (effects.hasCause(PinCause.TEMPORARY_TABLE) || effects.hasCause(PinCause.PREPARE)) && effects.setsState()) {
+            reset.namedStatements++;
+        }
         Boolean changed = tracked && statement != null ? report(effects, statement) : null;
         if (changed == null) {
             // Without any tracking, suspecting each write of a trigger would reset nearly every loan.

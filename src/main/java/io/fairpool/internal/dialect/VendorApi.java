@@ -50,7 +50,12 @@ final class VendorApi {
 
     /** The driver's own connection. It is unwrapped each time, because a wrapper may have moved to another. */
     Object target() throws SQLException {
-        return type.isInstance(connection) ? connection : connection.unwrap(type);
+        if (type.isInstance(connection)) {
+            return connection;
+        }
+        // Asked for its own type, Connector/J's XA handle would give a proxy that hides the driver's classes.
+        Connection inner = connection.isWrapperFor(Connection.class) ? connection.unwrap(Connection.class) : null;
+        return inner != null && type.isInstance(inner) ? inner : connection.unwrap(type);
     }
 
     /** Calls a public method, found by its name and arguments. For calls too rare to be worth a {@link Call}. */
