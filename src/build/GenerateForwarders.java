@@ -177,6 +177,7 @@ public final class GenerateForwarders {
             case "parameter" -> steps.add("beforeParameter(a0, a1)");
             case "read" -> steps.add("beforeRead(loan)");
             case "work" -> steps.add("beforeWork(loan)");
+            case "savepoint" -> steps.add("beforeSavepoint(loan)");
             case "execute" -> steps.add(count == 0 ? "beforeExecute()" : "beforeExecute(a0)");
             case "batch" -> steps.add("beforeBatch()");
             case "direct" -> steps.add("loan.state().goDirect(handle().modes)");

@@ -1,31 +1,30 @@
 package io.fairpool.servers;
 
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicInteger;
-import org.junit.jupiter.api.AutoClose;
-import java.sql.Connection;
-import io.fairpool.api.ConnectionHook;
-import javax.sql.DataSource;
-import java.sql.DatabaseMetaData;
-import org.junit.jupiter.params.provider.EnumSource;
-import java.util.List;
-import io.fairpool.testing.Logs;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.fairpool.api.PinCause;
-import java.sql.ResultSetMetaData;
-import jakarta.transaction.RollbackException;
-import java.sql.SQLException;
-import org.junit.jupiter.api.Test;
 import static io.fairpool.servers.Sql.assertFails;
 import static io.fairpool.servers.Sql.column;
 import static io.fairpool.servers.Sql.execute;
 import static io.fairpool.servers.Sql.text;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
 
+import io.fairpool.api.ConnectionHook;
+import io.fairpool.api.PinCause;
 import io.fairpool.servers.Subject.Binding;
+import io.fairpool.testing.Logs;
+import jakarta.transaction.RollbackException;
+import java.sql.Connection;
+import java.sql.DatabaseMetaData;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import javax.sql.DataSource;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** What a loan promises under every binding. A subclass names the server, and adds the state that its SQL can leave. */
 @SuppressWarnings("try") // Some handles are only held.
@@ -157,9 +156,13 @@ abstract class ContractSuite {
                 String fresh = outcome(subject.source, leftover.getValue());
                 try (Connection connection = subject.source.getConnection()) {
                     execute(connection, leftover.getKey());
-                    assertThat(outcome(connection, leftover.getValue())).as(leftover.getKey()).isNotEqualTo(fresh);
+                    assertThat(outcome(connection, leftover.getValue()))
+                            .as(leftover.getKey())
+                            .isNotEqualTo(fresh);
                 }
-                assertThat(outcome(subject.source, leftover.getValue())).as(leftover.getKey()).isEqualTo(fresh);
+                assertThat(outcome(subject.source, leftover.getValue()))
+                        .as(leftover.getKey())
+                        .isEqualTo(fresh);
             }
             assertThat(subject.logins).hasValue(1);
         }
@@ -193,7 +196,8 @@ abstract class ContractSuite {
     @EnumSource
     void aResetBringsBackTheSetUp(Binding binding) throws Exception {
         for (boolean byHook : new boolean[] {true, false}) {
-            try (Subject subject = subject(binding, "transactionIsolation=serializable; readOnly=true; autoCommit=false")) {
+            try (Subject subject =
+                    subject(binding, "transactionIsolation=serializable; readOnly=true; autoCommit=false")) {
                 if (byHook) {
                     subject.pool.setOpenHook(connection -> execute(connection, setVariable("own")));
                 } else {
@@ -229,7 +233,12 @@ abstract class ContractSuite {
             execute(subject.source, setVariable("secret-ann"));
             execute(subject.source, setVariable("secret-bob"));
         }
-        assertThat(logs.awaitWarnings()).as(logs.text()).singleElement().asString().contains("nothing but set state", "cleanSession").doesNotContain("secret-");
+        assertThat(logs.awaitWarnings())
+                .as(logs.text())
+                .singleElement()
+                .asString()
+                .contains("nothing but set state", "cleanSession")
+                .doesNotContain("secret-");
     }
 
     @ParameterizedTest
@@ -237,7 +246,8 @@ abstract class ContractSuite {
     void anotherLoansKeyIsNeverShown(Binding binding) throws Exception {
         try (Subject subject = subject(binding, "")) {
             execute(subject.source, "INSERT INTO items (note) VALUES ('first')");
-            assertThatThrownBy(() -> text(subject.source, phrases.lastKey())).hasMessageContainingAll("cleanSession", "getGeneratedKeys");
+            assertThatThrownBy(() -> text(subject.source, phrases.lastKey()))
+                    .hasMessageContainingAll("cleanSession", "getGeneratedKeys");
             subject.transaction(true, connection -> {
                 execute(connection, "INSERT INTO items VALUES (-1, 'no key')");
                 assertThat(outcome(connection, phrases.lastKey())).isIn("[0]", "55000");
@@ -255,7 +265,8 @@ abstract class ContractSuite {
             for (int round = 0; round < 2; round++) {
                 subject.transaction(true, connection -> {
                     execute(connection, "INSERT INTO items (note) VALUES ('own')");
-                    assertThat(text(connection, phrases.lastKey())).isEqualTo(text(connection, "SELECT max(id) FROM items"));
+                    assertThat(text(connection, phrases.lastKey()))
+                            .isEqualTo(text(connection, "SELECT max(id) FROM items"));
                 });
             }
         }
@@ -270,7 +281,12 @@ abstract class ContractSuite {
             logs.awaitWarning("leaves a lock held");
             logs.awaitWarning("released a lock");
 
-            execute(subject.source, lock("3"), setVariable("ann"), "CREATE TEMPORARY TABLE scratch (a int)", "SELECT 1");
+            execute(
+                    subject.source,
+                    lock("3"),
+                    setVariable("ann"),
+                    "CREATE TEMPORARY TABLE scratch (a int)",
+                    "SELECT 1");
             assertThat(List.of(isLocked("2"), isLocked("3"))).containsExactly(true, false);
             assertThat(text(subject.source, readVariable())).isEmpty();
             assertThat(outcome(subject.source, "SELECT * FROM scratch")).startsWith("42");
@@ -301,9 +317,13 @@ abstract class ContractSuite {
             ResultSetMetaData columns;
             try (Connection connection = subject.source.getConnection()) {
                 database = connection.getMetaData();
-                columns = connection.createStatement().executeQuery("SELECT id FROM items").getMetaData();
+                columns = connection
+                        .createStatement()
+                        .executeQuery("SELECT id FROM items")
+                        .getMetaData();
             }
-            assertThat(database.getDatabaseProductName()).isEqualTo(outside.getMetaData().getDatabaseProductName());
+            assertThat(database.getDatabaseProductName())
+                    .isEqualTo(outside.getMetaData().getDatabaseProductName());
             assertThat(database.supportsSavepoints()).isTrue();
             assertThat(columns.getColumnType(1)).isEqualTo(java.sql.Types.INTEGER);
             assertFails("08003", () -> database.getTables(null, null, "items", null));

@@ -1,12 +1,12 @@
 package io.fairpool.servers;
 
-import io.fairpool.testing.Logs;
 import static io.fairpool.servers.Sql.execute;
 import static io.fairpool.servers.Sql.text;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.fairpool.PooledDataSource;
+import io.fairpool.testing.Logs;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;

@@ -262,7 +262,7 @@ class MariaDbTest {
 
         private static PooledDataSource sharing(String driver) throws SQLException {
             PooledDataSource pool = through(driver).pool(1);
-            pool.configure(TransparencySuite.properties("pooling=transaction autoCommit=false"));
+            pool.configure(Comparison.properties("pooling=transaction autoCommit=false"));
             return pool;
         }
 

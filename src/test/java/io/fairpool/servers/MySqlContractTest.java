@@ -1,32 +1,30 @@
 package io.fairpool.servers;
 
-import org.junit.jupiter.api.AutoClose;
-import java.sql.Connection;
-import io.fairpool.api.ConnectionHook;
-import java.util.EnumMap;
-import org.junit.jupiter.params.provider.EnumSource;
-import org.springframework.jdbc.core.JdbcTemplate;
-import java.util.LinkedHashMap;
-import java.util.Map;
-import org.junit.jupiter.api.Nested;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.fairpool.PooledDataSource;
-import java.sql.PreparedStatement;
-import io.fairpool.testing.Relay;
-import java.sql.ResultSet;
-import java.sql.SQLException;
-import java.sql.Statement;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static io.fairpool.servers.Sql.assertFails;
 import static io.fairpool.servers.Sql.column;
 import static io.fairpool.servers.Sql.execute;
 import static io.fairpool.servers.Sql.text;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
 
+import io.fairpool.PooledDataSource;
+import io.fairpool.api.ConnectionHook;
 import io.fairpool.servers.Subject.Binding;
+import io.fairpool.testing.Relay;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.EnumMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.jdbc.core.JdbcTemplate;
 
 class MySqlContractTest {
     private static final Map<MySql, String> DATABASES = new EnumMap<>(MySql.class);
@@ -55,7 +53,9 @@ class MySqlContractTest {
         final String driver;
 
         Suite(MySql server, String driver) throws SQLException {
-            super(server.target(driver, databaseOn(server), ""), server == MySql.MYSQL ? Phrases.MYSQL : Phrases.MARIADB);
+            super(
+                    server.target(driver, databaseOn(server), ""),
+                    server == MySql.MYSQL ? Phrases.MYSQL : Phrases.MARIADB);
             this.server = server;
             this.driver = driver;
         }
@@ -116,7 +116,8 @@ class MySqlContractTest {
                         Statement statement = connection.createStatement();
                         PreparedStatement insert = connection.prepareStatement("INSERT INTO watched VALUES (?)")) {
                     switch (way) {
-                        case "failure" -> assertFails("23000", () -> statement.execute("INSERT INTO watched VALUES (-2)"));
+                        case "failure" ->
+                            assertFails("23000", () -> statement.execute("INSERT INTO watched VALUES (-2)"));
                         case "batch" -> {
                             statement.addBatch("INSERT INTO watched VALUES (-3)");
                             statement.addBatch("INSERT INTO watched VALUES (3)");
@@ -131,7 +132,9 @@ class MySqlContractTest {
                         }
                         case "stream" -> {
                             statement.setFetchSize(driver.equals("mysql") ? Integer.MIN_VALUE : 1);
-                            statement.executeQuery("SELECT 1 UNION ALL SELECT 2 UNION ALL SELECT set_tenant('a')").close();
+                            statement
+                                    .executeQuery("SELECT 1 UNION ALL SELECT 2 UNION ALL SELECT set_tenant('a')")
+                                    .close();
                         }
                         default -> {
                             statement.setQueryTimeout(9);
@@ -146,11 +149,13 @@ class MySqlContractTest {
 
         @Test
         void aResetKeepsTheUrlsVariablesAndPreparedStatementsWork() throws Exception {
-            String options = "&useServerPrepStmts=true&cachePrepStmts=true&useLocalSessionState=true&sessionVariables=lock_wait_timeout=77,@url=5";
+            String options =
+                    "&useServerPrepStmts=true&cachePrepStmts=true&useLocalSessionState=true&sessionVariables=lock_wait_timeout=77,@url=5";
             try (var subject = new Subject(server.target(driver, databaseOn(server), options), Binding.SESSION, "")) {
                 for (int loan = 0; loan < 3; loan++) {
                     try (Connection connection = subject.source.getConnection();
-                            PreparedStatement statement = connection.prepareStatement("SELECT @@lock_wait_timeout + @url + ?")) {
+                            PreparedStatement statement =
+                                    connection.prepareStatement("SELECT @@lock_wait_timeout + @url + ?")) {
                         statement.setInt(1, 100);
                         ResultSet row = statement.executeQuery();
                         row.next();
@@ -167,12 +172,14 @@ class MySqlContractTest {
             try (Subject subject = subject(Binding.SESSION, "")) {
                 var jdbc = new JdbcTemplate(subject.source);
                 execute(outside, lock("theirs"));
-                assertThat(jdbc.queryForObject("SELECT GET_LOCK(?, 0)", Integer.class, "theirs")).isZero();
+                assertThat(jdbc.queryForObject("SELECT GET_LOCK(?, 0)", Integer.class, "theirs"))
+                        .isZero();
                 execute(subject.source, "SELECT 1");
                 assertThat(logs.warnings()).isEmpty();
                 jdbc.queryForObject("SELECT GET_LOCK(?, 0)", Integer.class, "Ann's \\ é");
                 execute(subject.source, setVariable("ann"), "SELECT 1");
-                assertThat(jdbc.queryForObject("SELECT RELEASE_LOCK(?)", Integer.class, "Ann's \\ é")).isOne();
+                assertThat(jdbc.queryForObject("SELECT RELEASE_LOCK(?)", Integer.class, "Ann's \\ é"))
+                        .isOne();
             }
         }
 
@@ -182,7 +189,10 @@ class MySqlContractTest {
             String own = server.newDatabase();
             String other = server.newDatabase("CREATE TABLE secrets SELECT 1 AS a");
             String user = own + "@'127.0.0.1'";
-            server.execute("CREATE USER " + user, "GRANT ALL ON " + own + ".* TO " + user, "GRANT SELECT ON " + other + ".* TO " + user);
+            server.execute(
+                    "CREATE USER " + user,
+                    "GRANT ALL ON " + own + ".* TO " + user,
+                    "GRANT SELECT ON " + other + ".* TO " + user);
             try (var subject = new Subject(Target.at(Dialect.MARIADB, server.url(driver, own), own, ""), binding, "")) {
                 ConnectionHook read = connection -> {
                     connection.setCatalog(other);
@@ -229,7 +239,10 @@ class MySqlContractTest {
                     Connection handle = subject.source.getConnection()) {
                 execute(handle, "INSERT INTO items (note) VALUES ('parent')");
                 handle.commit();
-                subject.transaction(true, other -> execute(other, othersInsert ? "INSERT INTO items (note) VALUES ('other')" : "SELECT 1"));
+                subject.transaction(
+                        true,
+                        other -> execute(
+                                other, othersInsert ? "INSERT INTO items (note) VALUES ('other')" : "SELECT 1"));
                 try (Statement batch = handle.createStatement()) {
                     batch.addBatch("INSERT INTO items VALUES (-1, 'no key')");
                     batch.addBatch("INSERT INTO items VALUES (-2, LAST_INSERT_ID())");
@@ -237,7 +250,8 @@ class MySqlContractTest {
                         assertFails("55000", batch::executeBatch);
                     } else {
                         batch.executeBatch();
-                        assertThat(text(handle, "SELECT note FROM items WHERE id = -2")).isEqualTo(text(handle, "SELECT id FROM items WHERE note = 'parent'"));
+                        assertThat(text(handle, "SELECT note FROM items WHERE id = -2"))
+                                .isEqualTo(text(handle, "SELECT id FROM items WHERE note = 'parent'"));
                     }
                 }
             }
@@ -301,7 +315,10 @@ class MySqlContractTest {
         void thePoolsOwnTimeoutStaysOnNoHost(String mode) throws SQLException {
             try (PooledDataSource pool = pool(mode)) {
                 for (int loan = 0; loan < 12; loan++) {
-                    read(pool, connection -> assertThat(connection.getNetworkTimeout()).isZero());
+                    read(
+                            pool,
+                            connection ->
+                                    assertThat(connection.getNetworkTimeout()).isZero());
                 }
             }
         }
@@ -313,7 +330,8 @@ class MySqlContractTest {
                     read(pool, Connection::commit);
                 }
                 replica.close();
-                assertThat(Sql.failuresOf(1, pool, "INSERT INTO items (note) VALUES ('kept')")).isEmpty();
+                assertThat(Sql.failuresOf(1, pool, "INSERT INTO items (note) VALUES ('kept')"))
+                        .isEmpty();
             }
         }
 
@@ -321,7 +339,10 @@ class MySqlContractTest {
         void stateLeftOnTheReplicaDoesNotReachALaterRead() throws SQLException {
             try (PooledDataSource pool = pool("replication")) {
                 read(pool, connection -> execute(connection, "SET @tenant = 'ann'"));
-                read(pool, connection -> assertThat(text(connection, "SELECT @tenant")).isNull());
+                read(
+                        pool,
+                        connection ->
+                                assertThat(text(connection, "SELECT @tenant")).isNull());
             }
         }
     }

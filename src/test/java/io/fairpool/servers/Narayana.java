@@ -1,6 +1,5 @@
 package io.fairpool.servers;
 
-import java.nio.file.Files;
 import com.arjuna.ats.arjuna.common.ObjectStoreEnvironmentBean;
 import com.arjuna.ats.arjuna.common.arjPropertyManager;
 import com.arjuna.ats.arjuna.common.recoveryPropertyManager;
@@ -17,6 +16,7 @@ import io.fairpool.PooledDataSource;
 import io.fairpool.jta.JtaDataSource;
 import jakarta.transaction.TransactionManager;
 import jakarta.transaction.TransactionSynchronizationRegistry;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
@@ -52,7 +52,8 @@ final class Narayana {
     /** The one for all tests of this JVM. */
     static synchronized Narayana shared() throws Exception {
         if (shared == null) {
-            shared = new Narayana(Files.createTempDirectory(Files.createDirectories(Path.of("target")), "transactions").toAbsolutePath());
+            shared = new Narayana(Files.createTempDirectory(Files.createDirectories(Path.of("target")), "transactions")
+                    .toAbsolutePath());
         }
         return shared;
     }

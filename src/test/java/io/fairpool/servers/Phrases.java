@@ -8,10 +8,17 @@ import java.util.List;
  * @param view an expression for the server's own view of the session's settings
  * @param changes statements that change the session, or look at what such a change left
  * @param undo what a careful borrower runs after those, before it returns the connection
+ * @param unlock releases every lock of the session
  * @param lastKey a query for the key that the last insert generated
  */
 record Phrases(
-        String keyColumn, boolean catalogs, String view, List<String> changes, List<String> undo, String lastKey) {
+        String keyColumn,
+        boolean catalogs,
+        String view,
+        List<String> changes,
+        List<String> undo,
+        List<String> unlock,
+        String lastKey) {
     static final String HOME = "shop";
     static final String TENANT = "tenant";
 
@@ -19,7 +26,7 @@ record Phrases(
             "serial",
             false,
             "concat_ws(' ', current_setting('transaction_isolation'), current_setting('transaction_read_only'),"
-                    + " current_setting('search_path'), nullif(current_setting('app.name', true), ''))",
+                    + " current_user, current_setting('search_path'), nullif(current_setting('app.name', true), ''))",
             List.of(
                     "SET search_path = tenant",
                     "SET LOCAL search_path = tenant",
@@ -34,8 +41,17 @@ record Phrases(
                     "SELECT pg_try_advisory_lock(%d)",
                     "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()",
                     "PREPARE p AS SELECT %d",
-                    "EXECUTE p"),
-            List.of("DISCARD ALL"),
+                    "EXECUTE p",
+                    "SELECT public.set_name('f%d')",
+                    "CALL public.go_home()",
+                    "RESET ALL",
+                    "SET ROLE pg_read_all_data",
+                    "DECLARE c CURSOR WITH HOLD FOR SELECT %d",
+                    "FETCH c",
+                    "LISTEN news",
+                    "SELECT pg_listening_channels()"),
+            List.of(),
+            List.of("SELECT pg_advisory_unlock_all()"),
             "SELECT lastval()");
 
     static final Phrases MARIADB = mysql("tx", "@@in_transaction");
@@ -55,6 +71,7 @@ record Phrases(
                     "SET SCHEMA shop",
                     "SET SESSION CHARACTERISTICS AS TRANSACTION ISOLATION LEVEL READ COMMITTED",
                     "SET @v = NULL"),
+            List.of(),
             "SELECT 0");
 
     private static Phrases mysql(String prefix, String inTransaction) {
@@ -73,14 +90,17 @@ record Phrases(
                         "SET time_zone = '+03:00'",
                         "SET @v = %d",
                         "SELECT @v",
-                        "SELECT GET_LOCK('lock%d', 0), RELEASE_ALL_LOCKS()",
+                        "SELECT GET_LOCK('lock', 0) > -1",
+                        "SELECT shop.set_name('f%d')",
+                        "SELECT @name",
+                        "SELECT shop.relax()",
+                        "CALL shop.freeze()",
+                        "PREPARE p FROM 'SELECT %d'",
+                        "EXECUTE p",
                         "CREATE TEMPORARY TABLE shop.scratch SELECT %d AS a",
                         "SELECT * FROM shop.scratch"),
-                List.of(
-                        "SET %1$s_isolation = DEFAULT, %1$s_read_only = 0, time_zone = DEFAULT, @v = NULL"
-                                .formatted(prefix),
-                        "USE shop",
-                        "DROP TEMPORARY TABLE IF EXISTS shop.scratch"),
+                List.of(),
+                List.of("DO RELEASE_ALL_LOCKS()"),
                 "SELECT LAST_INSERT_ID()");
     }
 }

@@ -1,41 +1,39 @@
 package io.fairpool.servers;
 
-import org.junit.jupiter.api.AutoClose;
-import org.junit.jupiter.api.BeforeAll;
-import java.sql.Connection;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.springframework.jdbc.datasource.DataSourceTransactionManager;
-import java.time.Duration;
-import java.util.HashSet;
-import org.springframework.jdbc.core.JdbcTemplate;
-import java.util.LinkedHashMap;
-import java.util.List;
-import io.fairpool.testing.ManualClock;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.fairpool.api.PinCause;
-import io.fairpool.PooledDataSource;
-import io.fairpool.testing.Postgres;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
-import java.sql.SQLException;
-import java.util.Set;
-import org.junit.jupiter.api.Test;
-import io.fairpool.TestPools;
-import org.springframework.transaction.TransactionDefinition;
-import org.springframework.transaction.support.TransactionTemplate;
-import org.junit.jupiter.params.provider.ValueSource;
-import java.lang.ref.WeakReference;
-import static io.fairpool.servers.Sql.assertFails;
 import static io.fairpool.servers.Sql.column;
 import static io.fairpool.servers.Sql.execute;
 import static io.fairpool.servers.Sql.text;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.fairpool.PooledDataSource;
+import io.fairpool.TestPools;
+import io.fairpool.api.PinCause;
 import io.fairpool.servers.Subject.Binding;
+import io.fairpool.testing.ManualClock;
+import io.fairpool.testing.Postgres;
+import java.lang.ref.WeakReference;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.postgresql.PGConnection;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
+import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.support.TransactionTemplate;
 
 class PostgresContractTest extends ContractSuite {
     @AutoClose
@@ -137,10 +135,13 @@ class PostgresContractTest extends ContractSuite {
     @ParameterizedTest
     @ValueSource(strings = {"", "resetSql=DISCARD ALL", "resetSql=RESET ALL; cleanSession=false"})
     void aUrlsReadOnlyModeOutlivesAReset(String settings) throws Exception {
-        try (Subject subject = subject(Binding.SESSION, "driver.readOnly=true; driver.readOnlyMode=always; " + settings)) {
+        try (Subject subject =
+                subject(Binding.SESSION, "driver.readOnly=true; driver.readOnlyMode=always; " + settings)) {
             for (String sql : List.of("SELECT 1", "DISCARD ALL", "RESET ALL")) {
                 execute(subject.source, sql);
-                assertThat(text(subject.source, "SHOW transaction_read_only")).as(sql).isEqualTo("on");
+                assertThat(text(subject.source, "SHOW transaction_read_only"))
+                        .as(sql)
+                        .isEqualTo("on");
             }
         }
     }
@@ -170,7 +171,8 @@ class PostgresContractTest extends ContractSuite {
                     assertThat(readOften(connection)).isEqualTo("big");
                     connection.setAutoCommit(true);
                 }
-                subject.transaction(true, connection -> assertThat(readOften(connection)).isEqualTo("1"));
+                subject.transaction(
+                        true, connection -> assertThat(readOften(connection)).isEqualTo("1"));
             }
         }
     }
@@ -235,8 +237,11 @@ class PostgresContractTest extends ContractSuite {
                 Connection handle = subject.source.getConnection()) {
             handle.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
             for (int round = 0; round < 3; round++) {
-                execute(handle, "SET TRANSACTION ISOLATION LEVEL SERIALIZABLE; INSERT INTO items (note) VALUES (calm())");
-                assertThat(text(handle, keyIsRead ? "SELECT lastval() > 0" : "SELECT true")).isEqualTo("t");
+                execute(
+                        handle,
+                        "SET TRANSACTION ISOLATION LEVEL SERIALIZABLE; INSERT INTO items (note) VALUES (calm())");
+                assertThat(text(handle, keyIsRead ? "SELECT lastval() > 0" : "SELECT true"))
+                        .isEqualTo("t");
                 assertThat(text(handle, "SHOW transaction_isolation")).isEqualTo("serializable");
                 handle.commit();
                 subject.transaction(true, other -> execute(other, "INSERT INTO items (note) VALUES ('other')"));
@@ -257,10 +262,14 @@ class PostgresContractTest extends ContractSuite {
                 connection.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
                 execute(connection, show);
             }
-            server.database().execute("ALTER SYSTEM SET default_transaction_isolation = 'read committed'", "SELECT pg_reload_conf()");
+            server.database()
+                    .execute(
+                            "ALTER SYSTEM SET default_transaction_isolation = 'read committed'",
+                            "SELECT pg_reload_conf()");
             await().until(() -> text(pool, show).equals("read committed"));
             for (int round = 0; round < 2; round++) {
-                assertThat(spring.<String>execute(status -> jdbc.queryForObject(show, String.class))).isEqualTo("serializable");
+                assertThat(spring.<String>execute(status -> jdbc.queryForObject(show, String.class)))
+                        .isEqualTo("serializable");
             }
             try (Connection connection = pool.getConnection()) {
                 assertThat(connection.getTransactionIsolation()).isEqualTo(Connection.TRANSACTION_READ_COMMITTED);
@@ -272,7 +281,8 @@ class PostgresContractTest extends ContractSuite {
     void aServerThatRefusesTheResetGetsAPlainerOne() throws Exception {
         try (Postgres.Database strict = Postgres.newDatabase()) {
             strict.execute("CREATE USER modest", "REVOKE SELECT ON pg_prepared_statements FROM PUBLIC");
-            try (var subject = new Subject(Target.at(Dialect.POSTGRES, strict.url(), "modest", ""), Binding.SESSION, "")) {
+            try (var subject =
+                    new Subject(Target.at(Dialect.POSTGRES, strict.url(), "modest", ""), Binding.SESSION, "")) {
                 for (int round = 0; round < 2; round++) {
                     execute(subject.source, "PREPARE p AS SELECT 1", setVariable("ann"), "SELECT 1");
                     assertThat(text(subject.source, readVariable())).isEmpty();
@@ -305,8 +315,9 @@ class PostgresContractTest extends ContractSuite {
         try (Postgres writer = Postgres.start();
                 Postgres reader = Postgres.start()) {
             List.of(writer, reader).forEach(server -> server.database().execute("CREATE SCHEMA other"));
-            String url = "jdbc:aws-wrapper:postgresql://127.0.0.1:%d,127.0.0.1:%d/postgres?wrapperDialect=pg&wrapperPlugins=readWriteSplitting&singleWriterConnectionString=true"
-                    .formatted(writer.port(), reader.port());
+            String url =
+                    "jdbc:aws-wrapper:postgresql://127.0.0.1:%d,127.0.0.1:%d/postgres?wrapperDialect=pg&wrapperPlugins=readWriteSplitting&singleWriterConnectionString=true"
+                            .formatted(writer.port(), reader.port());
             try (PooledDataSource pool = TestPools.onPostgres(url, 1)) {
                 for (boolean onReader : new boolean[] {false, false, true, true}) {
                     try (Connection connection = pool.getConnection()) {
@@ -316,7 +327,8 @@ class PostgresContractTest extends ContractSuite {
                     }
                     try (Connection connection = pool.getConnection()) {
                         connection.setReadOnly(true);
-                        assertThat(text(connection, "SELECT current_schema || inet_server_port()")).isEqualTo("public" + reader.port());
+                        assertThat(text(connection, "SELECT current_schema || inet_server_port()"))
+                                .isEqualTo("public" + reader.port());
                     }
                 }
             }
@@ -327,7 +339,8 @@ class PostgresContractTest extends ContractSuite {
     void rowsOfMetaDataThatTheBorrowerDroppedAreNotKept() throws Exception {
         try (Subject subject = subject(Binding.SESSION, "");
                 Connection connection = subject.source.getConnection()) {
-            var rows = new WeakReference<>(connection.getMetaData().getSchemas().unwrap(org.postgresql.jdbc.PgResultSet.class));
+            var rows = new WeakReference<>(
+                    connection.getMetaData().getSchemas().unwrap(org.postgresql.jdbc.PgResultSet.class));
             await().until(() -> {
                 System.gc();
                 return rows.refersTo(null);

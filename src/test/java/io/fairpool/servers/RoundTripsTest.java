@@ -39,8 +39,8 @@ class RoundTripsTest {
             database.execute(
                     "CREATE TABLE item AS SELECT 1 AS sold",
                     "CREATE FUNCTION calm() RETURNS int STABLE RETURN 1",
-"CREATE FUNCTION busy() RETURNS int VOLATILE RETURN 1",
-"CREATE SCHEMA tenant",
+                    "CREATE FUNCTION busy() RETURNS int VOLATILE RETURN 1",
+                    "CREATE SCHEMA tenant",
                     "CREATE TABLE tenant.item AS SELECT 1 AS sold");
         }
 
@@ -112,8 +112,8 @@ class RoundTripsTest {
             "mariadb, tenant,                   deferSettings=true,  4",
             "mysql,   tenant,                   deferSettings=true,  4",
             "mariadb, insert,                   deferSettings=true,  2",
-"mysql,   insert,                   deferSettings=true,  2",
-"mariadb, empty,                    deferSettings=true,  0",
+            "mysql,   insert,                   deferSettings=true,  2",
+            "mariadb, empty,                    deferSettings=true,  0",
             "mariadb, read,                     deferBegin=true,     2",
             "mariadb, read, deferBegin=true transactionIsolation=READ_COMMITTED, 1",
             "mariadb, read,                     pooling=transaction, 2",
@@ -131,7 +131,7 @@ class RoundTripsTest {
     }
 
     private static int count(Relay relay, PooledDataSource pool, String requests, String settings) throws SQLException {
-        pool.configure(TransparencySuite.properties(settings));
+        pool.configure(Comparison.properties(settings));
         pool.setValidateAfter(Duration.ofHours(1)); // A stalled machine must not add a check.
         pool.start();
         int before = 0;

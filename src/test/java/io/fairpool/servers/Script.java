@@ -8,6 +8,7 @@ import java.sql.Savepoint;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Random;
 
 /**
@@ -40,10 +41,18 @@ final class Script {
     /**
      * How the borrowers behave.
      *
-     * @param undoes whether they reverse by SQL what they changed by SQL, as session pooling asks of them
      * @param rollsBackAfterErrors whether they end the transaction after a failed read, as {@code deferBegin} asks
+     * @param defaultMoves the server's default isolation changes, so a getter's first answer may be the old one
      */
-    record Manners(boolean undoes, boolean rollsBackAfterErrors) {}
+    record Manners(Oddities oddities, boolean rollsBackAfterErrors, boolean defaultMoves) {}
+
+    /** Whether borrowers change their session by SQL. */
+    enum Oddities {
+        NONE,
+        /** They reverse it by SQL too, since the pool cannot. */
+        UNDONE,
+        ALL
+    }
 
     private static final int[] LEVELS = {
         Connection.TRANSACTION_READ_COMMITTED,
@@ -63,6 +72,7 @@ final class Script {
     private final String table;
     private final int number;
     private boolean changedBySql;
+    private boolean readShape;
 
     private Script(Random random, Phrases phrases, Manners manners, int lane, int number) {
         this.random = random;
@@ -78,7 +88,7 @@ final class Script {
 
     private List<Step> draw() {
         // Most borrowers are tame. One odd call turns deferral off for its loan, and would leave little to test.
-        boolean odd = random.nextInt(4) == 0;
+        boolean odd = random.nextInt(3) == 0 && manners.oddities() != Oddities.NONE;
         for (int parts = 1 + random.nextInt(8); parts > 0; parts--) {
             switch (random.nextInt(odd ? 12 : 9)) {
                 case 0, 1 -> transaction();
@@ -89,17 +99,10 @@ final class Script {
                 default -> oddity();
             }
         }
-        if (changedBySql && manners.undoes()) {
+        if (changedBySql && manners.oddities() == Oddities.UNDONE) {
             sql("ROLLBACK");
             setAutoCommit(true);
-            if (phrases.catalogs()) {
-                setReadOnly(false); // Or Connector/J refuses to drop a temporary table.
-            }
             phrases.undo().forEach(this::sql);
-            if (manners.rollsBackAfterErrors()) {
-                // That pool's level is not the server's default, so have the pool put it back.
-                command("setTransactionIsolation", client -> client.connection.setTransactionIsolation(LEVELS[2]));
-            }
         }
         return steps;
     }
@@ -171,7 +174,13 @@ final class Script {
         switch (random.nextInt(6)) {
             case 0 -> step("getAutoCommit", client -> client.connection.getAutoCommit());
             case 1 -> step("isReadOnly", client -> client.connection.isReadOnly());
-            case 2 -> step("getTransactionIsolation", client -> client.connection.getTransactionIsolation());
+            case 2 ->
+                step("getTransactionIsolation", client -> {
+                    if (manners.defaultMoves()) {
+                        client.connection.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
+                    }
+                    return client.connection.getTransactionIsolation();
+                });
             case 3 -> step("getSchema", client -> client.connection.getSchema());
             case 4 -> step("isValid", client -> client.connection.isValid(10));
             default -> {
@@ -189,7 +198,10 @@ final class Script {
     private void statement() {
         String read = "SELECT %s, count(*), min(note) FROM %s".formatted(phrases.view(), table);
         String write = "INSERT INTO %s (note) VALUES (concat('%d ', %s))".formatted(table, number, phrases.view());
-        switch (random.nextInt(12)) {
+        switch (random.nextInt(15)) {
+            case 12 -> streamedRead();
+            case 13 -> shape();
+            case 14 -> step("isValid", client -> client.connection.isValid(10));
             case 0, 1, 2 -> sql(read);
             case 3, 4 -> sql(write);
             case 5 -> plainRead();
@@ -220,21 +232,53 @@ final class Script {
         }
     }
 
+    private void streamedRead() {
+        step("stream", client -> {
+            try (Statement statement = client.connection.createStatement()) {
+                boolean connectorJ =
+                        client.connection.getMetaData().getDriverName().startsWith("MySQL");
+                statement.setFetchSize(connectorJ ? Integer.MIN_VALUE : 1);
+                ResultSet rows = statement.executeQuery("SELECT note FROM " + table + " ORDER BY id");
+                return rows.next() ? rows.getString(1) : "no row";
+            }
+        });
+    }
+
+    /** Often enough for a driver to keep its plan. Once in a loan, as a new connection too fails on a stale one. */
+    private void shape() {
+        if (!readShape) {
+            readShape = true;
+            step("read the shape", rollingBack(client -> {
+                Object size = null;
+                for (int i = 0; i < 6; i++) {
+                    try (PreparedStatement statement = client.connection.prepareStatement("SELECT size FROM shape")) {
+                        size = result(statement, statement.execute());
+                    }
+                }
+                return size;
+            }));
+        }
+    }
+
     private void plainRead() {
         read("SELECT count(*), min(note) FROM " + table);
     }
 
     private void read(String sql) {
-        step(sql, client -> {
+        step(sql, rollingBack(client -> run(client.connection, sql)));
+    }
+
+    private Action rollingBack(Action read) {
+        return client -> {
             try {
-                return run(client.connection, sql);
+                return read.run(client);
             } catch (SQLException e) {
                 if (manners.rollsBackAfterErrors() && !client.connection.getAutoCommit()) {
                     client.connection.rollback();
                 }
                 throw e;
             }
-        });
+        };
     }
 
     private void failure() {
@@ -298,6 +342,9 @@ final class Script {
                     read(change.formatted(number));
                 } else {
                     sql(change.formatted(number));
+                }
+                if (change.toLowerCase(Locale.ROOT).contains("_lock(")) {
+                    sql("SELECT 1"); // The lock of a last statement would be kept on purpose.
                 }
             }
         }

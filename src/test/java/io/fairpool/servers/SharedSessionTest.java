@@ -1,23 +1,21 @@
 package io.fairpool.servers;
 
-import org.junit.jupiter.api.AutoClose;
-import org.junit.jupiter.api.BeforeAll;
-import java.sql.Connection;
-import java.io.IOException;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import io.fairpool.PooledDataSource;
-import io.fairpool.testing.Postgres;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static io.fairpool.servers.Sql.assertFails;
-import static io.fairpool.servers.Sql.column;
 import static io.fairpool.servers.Sql.execute;
 import static io.fairpool.servers.Sql.text;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
+
+import io.fairpool.PooledDataSource;
+import io.fairpool.testing.Postgres;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.sql.Connection;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Two pools whose connections all take turns on one server session, behind PgBouncer's transaction mode. */
 class SharedSessionTest {
@@ -105,11 +103,17 @@ class SharedSessionTest {
     void aResetUndoesTheLoansSettingsAndHarmsNoOtherClient(@TempDir Path folder) throws Exception {
         share(folder);
         neighbour.setCleanSession(false);
-        execute(neighbour, "SET lock_timeout = '7s'", "CREATE TEMP TABLE theirs AS SELECT 1", "SELECT pg_advisory_lock(1)");
+        execute(
+                neighbour,
+                "SET lock_timeout = '7s'",
+                "CREATE TEMP TABLE theirs AS SELECT 1",
+                "SELECT pg_advisory_lock(1)");
         execute(pool, "SET statement_timeout = '9s'", "SET search_path = a", "SELECT 1");
         execute(pool, "CREATE TEMP TABLE ours (a int)", "LISTEN news", "SELECT pg_advisory_lock(2)", "SELECT 1");
-        assertThat(text(neighbour, "SELECT concat_ws(' ', current_setting('statement_timeout'), current_schema,"
-                        + " current_setting('lock_timeout'), to_regclass('theirs'))"))
+        assertThat(text(
+                        neighbour,
+                        "SELECT concat_ws(' ', current_setting('statement_timeout'), current_schema,"
+                                + " current_setting('lock_timeout'), to_regclass('theirs'))"))
                 .isEqualTo("0 public 7s theirs");
         assertThat(database.text("SELECT pg_try_advisory_xact_lock(1)")).isEqualTo("f");
     }
@@ -120,7 +124,8 @@ class SharedSessionTest {
         pool.setMaxSize(1);
         String first = text(pool, "SELECT pg_backend_pid()");
         execute(pool, "SET ROLE pg_monitor", "SET app.tenant = 'ann'", "SELECT 1");
-        assertThat(text(pool, "SELECT pg_backend_pid() || current_user || current_setting('app.tenant')")).isEqualTo(first + "postgres");
+        assertThat(text(pool, "SELECT pg_backend_pid() || current_user || current_setting('app.tenant')"))
+                .isEqualTo(first + "postgres");
         execute(pool, "CREATE TEMP TABLE scratch (a int)", "SELECT 1");
         assertThat(text(pool, "SELECT to_regclass('scratch')")).isNull();
     }

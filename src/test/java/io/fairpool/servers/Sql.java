@@ -3,7 +3,6 @@ package io.fairpool.servers;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import io.fairpool.PooledDataSource;
 import io.fairpool.TestPools;
 import java.sql.Connection;
@@ -13,6 +12,7 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import javax.sql.DataSource;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 
 /** Short ways to run SQL. */
 final class Sql {
@@ -58,7 +58,9 @@ final class Sql {
 
     static void assertFails(String state, ThrowingCallable call) {
         assertThatThrownBy(call)
-                .isInstanceOfSatisfying(SQLException.class, e -> assertThat(e.getSQLState()).as("%s", e).isEqualTo(state));
+                .isInstanceOfSatisfying(
+                        SQLException.class,
+                        e -> assertThat(e.getSQLState()).as("%s", e).isEqualTo(state));
     }
 
     /** Makes that many requests in a row, and returns what they threw. */

@@ -1,23 +1,16 @@
 package io.fairpool.servers;
 
-import java.util.concurrent.atomic.AtomicInteger;
-import java.sql.Connection;
+import io.fairpool.PooledDataSource;
 import io.fairpool.api.ConnectionHook;
-import java.util.concurrent.CopyOnWriteArrayList;
-import javax.sql.DataSource;
-import java.util.List;
 import io.fairpool.api.PinCause;
 import io.fairpool.api.PoolListener;
-import io.fairpool.PooledDataSource;
 import io.fairpool.api.Pooling;
 import jakarta.transaction.TransactionManager;
-import static io.fairpool.servers.Sql.assertFails;
-import static io.fairpool.servers.Sql.column;
-import static io.fairpool.servers.Sql.execute;
-import static io.fairpool.servers.Sql.text;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
+import java.sql.Connection;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import javax.sql.DataSource;
 
 /** A pool in one of the three bindings, and what has happened to it. */
 final class Subject implements AutoCloseable {

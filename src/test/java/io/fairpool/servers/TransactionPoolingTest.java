@@ -1,8 +1,5 @@
 package io.fairpool.servers;
 
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.stream.Stream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -29,7 +26,10 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.FutureTask;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -179,8 +179,8 @@ class TransactionPoolingTest {
         pool.setMaxSize(4);
         ExecutorService threads = Executors.newFixedThreadPool(4);
         try {
-            List<CompletableFuture<String>> requests = Stream.generate(() -> pool.getConnectionAsync(threads)
-                            .thenApplyAsync(TransactionPoolingTest::readTwice, threads))
+            List<CompletableFuture<String>> requests = Stream.generate(() ->
+                            pool.getConnectionAsync(threads).thenApplyAsync(TransactionPoolingTest::readTwice, threads))
                     .limit(40)
                     .toList();
             assertThat(requests).allSatisfy(request -> assertThat(request.get()).isEqualTo("12"));
@@ -206,7 +206,9 @@ class TransactionPoolingTest {
             tenant.remove();
             assertThat(loans()).isZero();
             assertThat(Sql.text(pool, "SELECT current_schema")).isEqualTo("public");
-            assertThat(Background.start(() -> Sql.text(handle, "SELECT current_schema")).get()).isEqualTo("tenant");
+            assertThat(Background.start(() -> Sql.text(handle, "SELECT current_schema"))
+                            .get())
+                    .isEqualTo("tenant");
         }
     }
 

@@ -190,7 +190,10 @@ final class MySqlReset {
         steps.add(0, "UNLOCK TABLES");
         try {
             if (effects.has(Effects.UNNAMED)) {
-                if (rows(UNLISTABLE).stream().mapToLong(row -> Long.parseLong(OwnSql.text(row, 1))).sum() > namedStatements) {
+                if (rows(UNLISTABLE).stream()
+                                .mapToLong(row -> Long.parseLong(OwnSql.text(row, 1)))
+                                .sum()
+                        > namedStatements) {
                     return false;
                 }
                 rows(USER_VARIABLES)

@@ -127,7 +127,9 @@ final class MySqlSession extends DriverSession {
     @Override
     public void afterStatement(Effects effects, @Nullable String sql, @Nullable Statement statement, Dirt dirt)
             throws SQLException {
-        if (statement != null && (effects.hasCause(PinCause.TEMPORARY_TABLE) || effects.hasCause(PinCause.PREPARE)) && effects.setsState()) {
+        if (statement != null
+                && (effects.hasCause(PinCause.TEMPORARY_TABLE) || effects.hasCause(PinCause.PREPARE))
+                && effects.setsState()) {
             reset.namedStatements++;
         }
         Boolean changed = tracked && statement != null ? report(effects, statement) : null;

@@ -101,9 +101,10 @@ public final class TransactionScope {
         return path != null || !pendingPaths.isEmpty();
     }
 
-    /** Whether {@link #path} is the schema in force, and the session's own is not. */
-    boolean holdsPathBack() {
-        return session.proxied && !pathOverridden;
+    /** Whether {@link #path} is the schema in force, and the session's own is not. No transaction may be open. */
+    boolean holdsPathBack() throws SQLException {
+        betweenTransactions();
+        return session.proxied ? !pathOverridden : path != null && !path.equals(sessionPath);
     }
 
     @Nullable
@@ -174,8 +175,8 @@ public final class TransactionScope {
         if (changesSession && ownsTransactions) {
             changedBackends.add("");
         }
-        boolean opensIt =
-                idle && (autoCommit ? session.proxied && !ownsTransactions : reach != Reach.MAYBE || session.proxied);
+        boolean mayWrap = effects == null || !(ownsTransactions || effects.controlsTransaction());
+        boolean opensIt = idle && (autoCommit ? session.proxied && mayWrap : reach != Reach.MAYBE || session.proxied);
         if (opensIt || (!idle && !covered && reach != Reach.UNSEEN)) {
             cover(isolation, idle && autoCommit);
         }

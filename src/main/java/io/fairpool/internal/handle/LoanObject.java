@@ -85,6 +85,12 @@ abstract class LoanObject {
         loan.state().beforeWork(handle.modes);
     }
 
+    final void beforeSavepoint(Loan loan) throws SQLException {
+        Handle handle = handle();
+        handle.binding.beforeWork(handle, loan);
+        loan.state().beforeSavepoint(handle.modes);
+    }
+
     /** Wraps a result set that none of the borrower's statements will close. */
     @Nullable
     ResultSet wrap(Loan loan, @Nullable ResultSet rows) throws SQLException {

@@ -288,6 +288,15 @@ public final class SessionState {
         beforeWork(wanted, null);
     }
 
+    /** Outside a transaction the driver refuses a savepoint, and none must be opened for it. */
+    public void beforeSavepoint(int wanted) throws SQLException {
+        if (AUTO_COMMIT.isOn(Mode.fill(wanted, base)) && !enlisted) {
+            sync(wanted);
+        } else {
+            beforeWork(wanted);
+        }
+    }
+
     private void beforeWork(int wanted, @Nullable Effects effects) throws SQLException {
         boolean begins = beginPending;
         moveTo(wanted);
