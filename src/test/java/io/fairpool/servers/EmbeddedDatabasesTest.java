@@ -102,6 +102,15 @@ class EmbeddedDatabasesTest {
     }
 
     @Test
+    void aTypedBeginDoesNotLeaveH2InAutoCommit() throws SQLException {
+        try (var pool = new PooledDataSource()) {
+            pool.setSettings("url=jdbc:h2:mem:begin; maxSize=1; autoCommit=false");
+            execute(pool, "BEGIN");
+            assertThat(text(pool, "SELECT autocommit()")).isEqualTo("FALSE");
+        }
+    }
+
+    @Test
     void aWritableSqliteSaysWhichSettingItRefuses() {
         try (var pool = new PooledDataSource()) {
             pool.setSettings("url=jdbc:sqlite::memory:; readOnly=true");

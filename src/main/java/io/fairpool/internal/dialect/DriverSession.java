@@ -203,7 +203,7 @@ public class DriverSession {
     }
 
     /** Runs the pool's query without opening a transaction. None may be open. */
-    final List<List<@Nullable String>> queryOutsideTransaction(String sql) throws SQLException {
+    final List<List<String>> queryOutsideTransaction(String sql) throws SQLException {
         if (connection.getAutoCommit()) {
             return OwnSql.rows(connection, sql);
         }

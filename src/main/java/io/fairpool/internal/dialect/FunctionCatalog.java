@@ -22,8 +22,8 @@ final class FunctionCatalog {
     private static final int MAX_ANSWERS = 10_000;
 
     /** Ids below 16384 are built in. A body in standard SQL is stored parsed, with 2078 for set_config. */
-    private static final String STATEFUL = """
-            SELECT called FROM (VALUES %s) AS names(called) WHERE EXISTS (SELECT 1 FROM pg_catalog.pg_proc p
+    private static final String IS_STATEFUL = """
+            WHERE EXISTS (SELECT 1 FROM pg_catalog.pg_proc p
             WHERE p.oid >= 16384 AND pg_catalog.lower(p.proname) = pg_catalog.lower(called::pg_catalog.name)
             AND (p.provolatile = 'v' OR p::pg_catalog.text ~* 'set_config|:funcid 2078 '))""";
 
@@ -65,8 +65,9 @@ final class FunctionCatalog {
         long now = clock.getAsLong();
         Set<String> stateful = new HashSet<>();
         try {
-            session.queryOutsideTransaction(STATEFUL.formatted(values))
-                    .forEach(row -> stateful.add(OwnSql.text(row, 0)));
+            session.queryOutsideTransaction(
+                            "SELECT called FROM (VALUES " + values + ") AS names(called) " + IS_STATEFUL)
+                    .forEach(row -> stateful.add(row.get(0)));
         } catch (SQLException e) {
             if (!OwnSql.isRefusal(e)) {
                 throw e;

@@ -215,9 +215,10 @@ abstract class MySqlDriver {
         @Override
         @Nullable
         Boolean batchChangedState(Effects effects) {
-            return serverIsMariaDb && effects.generatesKey() && !effects.has(Effects.SEVERAL_STATEMENTS)
-                    ? (Boolean) ((status.number() & MySqlSession.STATE_CHANGED) != 0)
-                    : null;
+            if (!serverIsMariaDb || !effects.generatesKey() || effects.has(Effects.SEVERAL_STATEMENTS)) {
+                return null;
+            }
+            return (status.number() & MySqlSession.STATE_CHANGED) != 0;
         }
 
         @Override

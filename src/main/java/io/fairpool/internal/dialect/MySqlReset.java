@@ -6,7 +6,6 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.TreeMap;
@@ -49,7 +48,7 @@ final class MySqlReset {
     private @Nullable Map<String, String> variables;
 
     /** The database, and the role if the server has roles. */
-    private List<@Nullable String> identity = List.of();
+    private List<String> identity = List.of();
 
     private Set<String> keptLocks = Set.of();
     private boolean keepsUnnamedLock;
@@ -74,11 +73,11 @@ final class MySqlReset {
 
     private Map<String, String> readVariables() throws SQLException {
         Map<String, String> defaults = new HashMap<>();
-        rows("SHOW GLOBAL VARIABLES").forEach(row -> defaults.put(OwnSql.text(row, 0), OwnSql.text(row, 1)));
+        rows("SHOW GLOBAL VARIABLES").forEach(row -> defaults.put(row.get(0), row.get(1)));
         Map<String, String> own = new TreeMap<>(); // In this order a collation follows its character set.
-        for (List<@Nullable String> row : rows("SHOW SESSION VARIABLES")) {
-            String name = OwnSql.text(row, 0);
-            String value = OwnSql.text(row, 1);
+        for (List<String> row : rows("SHOW SESSION VARIABLES")) {
+            String name = row.get(0);
+            String value = row.get(1);
             if (ALWAYS_SET.matcher(name).matches()
                     || (!value.equals(defaults.getOrDefault(name, value))
                             && !NOT_TO_SET.matcher(name).matches())) {
@@ -191,13 +190,12 @@ final class MySqlReset {
         try {
             if (effects.has(Effects.UNNAMED)) {
                 if (rows(UNLISTABLE).stream()
-                                .mapToLong(row -> Long.parseLong(OwnSql.text(row, 1)))
+                                .mapToLong(row -> Long.parseLong(row.get(1)))
                                 .sum()
                         > namedStatements) {
                     return false;
                 }
-                rows(USER_VARIABLES)
-                        .forEach(row -> steps.add("SET @" + OwnSql.mySqlName(OwnSql.text(row, 0)) + " = NULL"));
+                rows(USER_VARIABLES).forEach(row -> steps.add("SET @" + OwnSql.mySqlName(row.get(0)) + " = NULL"));
             }
             for (String sql : steps) {
                 undo(sql);
@@ -239,21 +237,21 @@ final class MySqlReset {
 
     /** Returns false if the session had no database, to which no statement leads back. */
     private boolean restoreIdentity() throws SQLException {
-        List<@Nullable String> now = rows(IDENTITY).get(0);
-        if (identity.size() > 1 && !Objects.equals(now.get(1), identity.get(1))) {
+        List<String> now = rows(IDENTITY).get(0);
+        if (identity.size() > 1 && !now.get(1).equals(identity.get(1))) {
             // MySQL shows its roles quoted, and MariaDB its one role bare.
-            String role = Objects.requireNonNullElse(identity.get(1), "NONE");
+            String role = identity.get(1).isEmpty() ? "NONE" : identity.get(1);
             boolean isSql = role.equals("NONE") || role.matches("`.*`@`.*`");
             OwnSql.execute(session.connection, "SET ROLE " + (isSql ? role : OwnSql.mySqlName(role)));
         }
         String database = identity.get(0);
-        if (database != null && !database.equals(now.get(0))) {
+        if (!database.isEmpty() && !database.equals(now.get(0))) {
             OwnSql.execute(session.connection, "USE " + OwnSql.mySqlName(database));
         }
-        return database != null || now.get(0) == null;
+        return !database.isEmpty() || now.get(0).isEmpty();
     }
 
-    private List<List<@Nullable String>> rows(String sql) throws SQLException {
+    private List<List<String>> rows(String sql) throws SQLException {
         return OwnSql.rows(session.connection, sql);
     }
 }

@@ -132,7 +132,7 @@ final class MySqlSession extends DriverSession {
                 && effects.setsState()) {
             reset.namedStatements++;
         }
-        Boolean changed = tracked && statement != null ? report(effects, statement) : null;
+        Boolean changed = (tracked && statement != null) ? report(effects, statement) : null;
         if (changed == null) {
             // Without any tracking, suspecting each write of a trigger would reset nearly every loan.
             if ((tracked && effects.writes()) || !effects.functions.stream().allMatch(facts.functions::isListed)) {
@@ -151,9 +151,9 @@ final class MySqlSession extends DriverSession {
         } else if (has(STATE_CHANGED)) {
             changed = true;
         } else {
-            changed = !effects.has(Effects.SEVERAL_STATEMENTS) && driver.hasFinalFlags(statement) ? false : null;
+            changed = (!effects.has(Effects.SEVERAL_STATEMENTS) && driver.hasFinalFlags(statement)) ? false : null;
         }
-        return Boolean.TRUE.equals(changed) && driver.causesReport(statement) ? null : changed;
+        return (Boolean.TRUE.equals(changed) && driver.causesReport(statement)) ? null : changed;
     }
 
     @Override

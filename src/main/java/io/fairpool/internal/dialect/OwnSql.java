@@ -9,7 +9,6 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 
 /** Runs the pool's own SQL on a driver's connection. */
 public final class OwnSql {
@@ -23,9 +22,9 @@ public final class OwnSql {
         }
     }
 
-    /** The rows of all the text's results, in order. */
-    static List<List<@Nullable String>> rows(Connection connection, String sql) throws SQLException {
-        List<List<@Nullable String>> all = new ArrayList<>();
+    /** The rows of all the text's results, in order. A null is an empty text. */
+    static List<List<String>> rows(Connection connection, String sql) throws SQLException {
+        List<List<String>> all = new ArrayList<>();
         try (Statement statement = connection.createStatement()) {
             for (boolean isQuery = statement.execute(sql);
                     isQuery || statement.getUpdateCount() != -1;
@@ -38,24 +37,19 @@ public final class OwnSql {
         return all;
     }
 
-    private static void addRows(ResultSet result, List<List<@Nullable String>> all) throws SQLException {
+    private static void addRows(ResultSet result, List<List<String>> all) throws SQLException {
         int columns = result.getMetaData().getColumnCount();
         while (result.next()) {
-            List<@Nullable String> row = new ArrayList<>();
+            List<String> row = new ArrayList<>();
             for (int column = 1; column <= columns; column++) {
-                row.add(result.getString(column));
+                row.add(Objects.requireNonNullElse(result.getString(column), ""));
             }
             all.add(row);
         }
     }
 
-    /** The first value of the first row, or an empty text if that is null. */
     static String value(Connection connection, String sql) throws SQLException {
-        return text(rows(connection, sql).get(0), 0);
-    }
-
-    static String text(List<@Nullable String> row, int column) {
-        return Objects.requireNonNullElse(row.get(column), "");
+        return rows(connection, sql).get(0).get(0);
     }
 
     /** A string for PostgreSQL that means the same under either {@code standard_conforming_strings}. */

@@ -58,10 +58,10 @@ final class PostgresReset {
         try {
             // Behind a proxy the session may be another client's.
             if (!session.proxied) {
-                List<List<@Nullable String>> rows = session.query(SETTINGS + "; " + LOCKS);
+                List<List<String>> rows = session.query(SETTINGS + "; " + LOCKS);
                 rows.stream()
                         .filter(row -> "setting".equals(row.get(0)))
-                        .forEach(row -> settings.put(OwnSql.text(row, 1), OwnSql.text(row, 2)));
+                        .forEach(row -> settings.put(row.get(1), row.get(2)));
                 settings.keySet().removeIf(name -> name.startsWith("transaction_"));
                 ownLocks = Set.copyOf(valuesOf("lock", rows));
             }
@@ -150,7 +150,7 @@ final class PostgresReset {
         if (effects.has(Effects.UNNAMED)) {
             sql.add(PATH);
         }
-        List<List<@Nullable String>> rows = inOneTransaction(sql.toString());
+        List<List<String>> rows = inOneTransaction(sql.toString());
 
         if (Set.copyOf(valuesOf("path", rows)).size() > 1
                 || !valuesOf("temporary", rows).isEmpty()) {
@@ -203,7 +203,7 @@ final class PostgresReset {
     }
 
     /** The level is named because a standby refuses a borrower's SERIALIZABLE. */
-    private List<List<@Nullable String>> inOneTransaction(String sql) throws SQLException {
+    private List<List<String>> inOneTransaction(String sql) throws SQLException {
         return OwnSql.rows(session.connection, "BEGIN ISOLATION LEVEL READ COMMITTED; " + sql + "\n; COMMIT");
     }
 
@@ -316,10 +316,10 @@ final class PostgresReset {
         }
     }
 
-    private static List<String> valuesOf(String kind, List<List<@Nullable String>> rows) {
+    private static List<String> valuesOf(String kind, List<List<String>> rows) {
         return rows.stream()
                 .filter(row -> row.size() == 2 && kind.equals(row.get(0)))
-                .map(row -> OwnSql.text(row, 1))
+                .map(row -> row.get(1))
                 .toList();
     }
 }

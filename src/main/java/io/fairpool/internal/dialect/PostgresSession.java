@@ -161,12 +161,12 @@ final class PostgresSession extends DriverSession {
     }
 
     /** Runs the pool's SQL inside the borrower's transaction if one is open, and otherwise opens none. */
-    List<List<@Nullable String>> query(String sql) throws SQLException {
+    List<List<String>> query(String sql) throws SQLException {
         return inTransaction(false) ? OwnSql.rows(connection, sql) : queryOutsideTransaction(sql);
     }
 
     /** Under {@code autosave=always} the driver would open a subtransaction first, in which the level cannot change. */
-    List<List<@Nullable String>> queryWithoutSavepoint(String sql) throws SQLException {
+    List<List<String>> queryWithoutSavepoint(String sql) throws SQLException {
         Enum<?> mode = (Enum<?>) autosave.value();
         if (!mode.name().equals("ALWAYS")) {
             return OwnSql.rows(connection, sql);
@@ -302,7 +302,7 @@ final class PostgresSession extends DriverSession {
         }
         String entries = scope.holdsPathBack()
                 ? scope.path()
-                : TransactionScope.pathOf(OwnSql.text(query("SHOW search_path").get(0), 0));
+                : TransactionScope.pathOf(query("SHOW search_path").get(0).get(0));
         return other -> ((PostgresSession) other).scope.usePath(entries);
     }
 

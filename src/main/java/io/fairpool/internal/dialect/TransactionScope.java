@@ -68,7 +68,7 @@ public final class TransactionScope {
     private boolean locating;
 
     private final Set<String> changedBackends = new HashSet<>(0);
-    private @Nullable List<@Nullable String> beforeCommit;
+    private @Nullable List<String> beforeCommit;
 
     /** How sure the next call is to run inside a transaction that the pool opens for it. */
     public enum Reach {
@@ -261,10 +261,9 @@ public final class TransactionScope {
         }
         if (sql.length() != 0 || (wrap && locating)) {
             wrapped = wrap;
-            List<List<@Nullable String>> rows = session.queryWithoutSavepoint(wrap ? "BEGIN; " + sql : sql.toString());
+            List<List<String>> rows = session.queryWithoutSavepoint(wrap ? "BEGIN; " + sql : sql.toString());
             if (refreshes) {
-                serverIsolation =
-                        1 << LEVELS.indexOf(OwnSql.text(rows.get(0), 0).toUpperCase(Locale.ROOT));
+                serverIsolation = 1 << LEVELS.indexOf(rows.get(0).get(0).toUpperCase(Locale.ROOT));
             }
         }
         covered = true;
@@ -303,11 +302,11 @@ public final class TransactionScope {
     }
 
     public void committed() {
-        List<@Nullable String> row = beforeCommit;
+        List<String> row = beforeCommit;
         beforeCommit = null;
         if (row != null) {
             if (locating) {
-                changedBackends.add(OwnSql.text(row, 0));
+                changedBackends.add(row.get(0));
             }
             IntStream.range(0, pendingPaths.size())
                     .filter(index -> Integer.toString(index).equals(row.get(1)))

@@ -530,7 +530,8 @@ public final class SessionState {
         if (deferring == Deferring.ACROSS_LOANS && !direct && !setup.requestBoundaries) {
             return !isChanged(SessionSetting.NETWORK_TIMEOUT);
         }
-        return changed == 0 && has == base;
+        // On H2, rolling back a typed BEGIN turns auto-commit on.
+        return changed == 0 && has == base && !typedBegin;
     }
 
     boolean hasChangedOthers() {
