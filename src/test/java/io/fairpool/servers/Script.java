@@ -120,6 +120,16 @@ final class Script {
         if (random.nextInt(5) == 0) {
             setNamespace(); // As a tenant's data source does when auto-commit is off.
         }
+        if (random.nextInt(6) == 0 && manners.oddities() == Oddities.ALL) {
+            // A change that the driver does not notice, and the pool only by the scanner or the server's report.
+            read(
+                    phrases.catalogs()
+                            ? "SELECT shop.relax()"
+                            : "SELECT set_config('search_path', 'tenant', " + random.nextBoolean() + ")");
+        }
+        if (random.nextBoolean()) {
+            shape();
+        }
         for (int calls = random.nextInt(4); calls > 0; calls--) {
             switch (random.nextInt(10)) {
                 case 0 -> setter();
