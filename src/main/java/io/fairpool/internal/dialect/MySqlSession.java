@@ -149,7 +149,8 @@ final class MySqlSession extends DriverSession {
         if (inBatch) {
             changed = driver.batchChangedState(effects);
         } else if (has(STATE_CHANGED)) {
-            changed = true;
+            // While rows stream, the flag may still be that of the pool's own SET.
+            changed = (effects.isPlainRead() && !driver.hasFinalFlags(statement)) ? null : true;
         } else {
             changed = (!effects.has(Effects.SEVERAL_STATEMENTS) && driver.hasFinalFlags(statement)) ? false : null;
         }
