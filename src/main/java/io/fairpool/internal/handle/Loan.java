@@ -94,7 +94,8 @@ public final class Loan {
             throw loan.closedError();
         }
         try {
-            loan.started();
+            lender.firstUse(loan);
+            loan.beginRequest();
         } catch (Throwable e) {
             loan.abort();
             throw e;
@@ -103,8 +104,7 @@ public final class Loan {
     }
 
     /** For the one thread that has marked the seat as used. */
-    void started() throws SQLException {
-        lender.firstUse(this);
+    void beginRequest() throws SQLException {
         if (session.marksRequests()) {
             run(session::beginRequest);
         }

@@ -24,8 +24,9 @@ class SessionBinding extends Binding {
         Lender lender = handle.lender();
         Loan made = new Loan(lender, handle.id);
         if (lender.seat().markUsed(handle.id)) {
+            lender.firstUse(made); // Once it is published, a close can pass the connection on to the next loan.
             handle.publish(made);
-            made.started();
+            made.beginRequest();
             return made;
         }
         Loan others = awaitLoan(handle);
