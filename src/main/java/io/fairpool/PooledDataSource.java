@@ -58,6 +58,10 @@ import org.slf4j.LoggerFactory;
 public class PooledDataSource extends HikariProperties implements DataSource, PoolControl, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(PooledDataSource.class);
 
+    static {
+        Recovery.makeWith(pool -> new Recovery(((PooledDataSource) pool)::settings, ((PooledDataSource) pool).loader));
+    }
+
     private final Scheduler scheduler;
     private final Lifecycle lifecycle = new Lifecycle();
     private final Listeners listeners = new Listeners();
@@ -465,9 +469,6 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
     public <T> T unwrap(Class<T> type) throws SQLException {
         if (type.isInstance(this)) {
             return type.cast(this);
-        }
-        if (type == Recovery.class && SettingsTable.isXa(settings())) {
-            return type.cast(new Recovery(this::settings));
         }
         DataSource vendor = settings().find(SettingsTable.DATA_SOURCE);
         if (vendor == null) {

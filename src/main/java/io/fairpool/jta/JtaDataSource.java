@@ -52,12 +52,21 @@ public final class JtaDataSource implements DataSource {
         this.pool = pool;
         this.manager = Objects.requireNonNull(manager, "manager");
         this.registry = Objects.requireNonNull(registry, "registry");
+        recovery = recoveryOf(pool);
+    }
+
+    private static Recovery recoveryOf(PooledDataSource pool) {
+        Recovery found;
         try {
-            recovery = pool.unwrap(Recovery.class);
-        } catch (SQLException notXa) {
-            throw new IllegalArgumentException(
-                    pool.getName() + " cannot join JTA transactions: set xaDataSource or xaDataSourceClassName", notXa);
+            found = Recovery.of(pool.unwrap(PooledDataSource.class)); // It may be a framework's proxy.
+        } catch (SQLException e) {
+            throw new IllegalArgumentException(e);
         }
+        if (found == null) {
+            throw new IllegalArgumentException(
+                    pool.getName() + " cannot join JTA transactions: set xaDataSource or xaDataSourceClassName");
+        }
+        return found;
     }
 
     /**
@@ -154,6 +163,11 @@ public final class JtaDataSource implements DataSource {
             return StackWalker.getInstance()
                     .walk(frames ->
                             frames.anyMatch(frame -> frame.getMethodName().equals("afterCompletion")));
+        }
+
+        @Override
+        public @Nullable Object key() {
+            return registry.getTransactionKey();
         }
 
         @Override

@@ -1,7 +1,5 @@
 package io.fairpool.servers;
 
-import static io.fairpool.servers.Sql.column;
-import static io.fairpool.servers.Sql.execute;
 import static io.fairpool.servers.Sql.text;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
@@ -14,36 +12,24 @@ import io.fairpool.TestPools;
 import io.fairpool.api.CloseReason;
 import io.fairpool.api.PoolListener;
 import io.fairpool.api.PoolSnapshot;
-import io.fairpool.jta.JtaDataSource;
+import io.fairpool.internal.handle.Recovery;
 import io.fairpool.testing.ChildJvm;
-import io.fairpool.testing.Postgres;
 import jakarta.transaction.RollbackException;
 import jakarta.transaction.Status;
 import jakarta.transaction.Synchronization;
 import jakarta.transaction.Transaction;
-import jakarta.transaction.TransactionManager;
 import java.nio.file.Path;
 import java.sql.Connection;
-import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
-import javax.transaction.xa.XAException;
-import javax.transaction.xa.XAResource;
-import javax.transaction.xa.Xid;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -51,104 +37,8 @@ import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.jta.JtaTransactionManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
-/** Narayana over two real servers. Each has a table of notes, and a pool of two. */
-class JtaTest {
-    private static Path log;
-    private static Postgres postgres;
-    private static Daemon mariaDb;
-    private static Narayana narayana;
-    private static TransactionManager manager;
-
-    private final Map<String, Side> sides = new HashMap<>();
-
-    /** One database, through one driver. */
-    private record Side(PooledDataSource pool, JtaDataSource source, String url) {
-        static Side of(String url, Narayana narayana) {
-            var pool = new PooledDataSource();
-            pool.setXaDataSourceClassName(
-                    switch (url.split(":", 3)[1]) {
-                        case "postgresql" -> "org.postgresql.xa.PGXADataSource";
-                        case "mariadb" -> "org.mariadb.jdbc.MariaDbDataSource";
-                        default -> "com.mysql.cj.jdbc.MysqlXADataSource";
-                    });
-            pool.addDriverProperty("url", url);
-            pool.setSettings("maxSize=2; shutdownTimeout=0");
-            return new Side(pool, narayana.wrap(pool), url);
-        }
-
-        void note(int id) throws SQLException {
-            try (Connection connection = source.getConnection()) {
-                execute(connection, "INSERT INTO notes VALUES (" + id + ")");
-            }
-        }
-
-        List<String> outside(String sql) throws SQLException {
-            try (Connection connection = DriverManager.getConnection(url)) {
-                return column(connection, sql);
-            }
-        }
-
-        List<String> notes() throws SQLException {
-            return outside("SELECT id FROM notes ORDER BY id");
-        }
-
-        List<String> prepared() throws SQLException {
-            return outside(url.contains("postgresql") ? "SELECT gid FROM pg_prepared_xacts" : "XA RECOVER");
-        }
-
-        String session(Connection connection) throws SQLException {
-            return text(connection, url.contains("postgresql") ? "SELECT pg_backend_pid()" : "SELECT connection_id()");
-        }
-    }
-
-    @BeforeAll
-    static void start(@TempDir Path folder) throws Exception {
-        mariaDb = Daemon.mariaDb(folder);
-        postgres = Postgres.start("max_prepared_transactions=10");
-        narayana = Narayana.shared();
-        log = narayana.log;
-        manager = narayana.manager;
-    }
-
-    @AfterAll
-    static void stop() {
-        if (postgres != null) {
-            postgres.close();
-        }
-        if (mariaDb != null) {
-            mariaDb.close();
-        }
-    }
-
-    @AfterEach
-    void closePools() throws XAException {
-        for (Side side : sides.values()) {
-            side.pool.close();
-            // What a failed test leaves prepared would block the next one.
-            for (Xid left : side.source.recoveryResource().recover(XAResource.TMSTARTRSCAN)) {
-                side.source.recoveryResource().rollback(left);
-            }
-        }
-    }
-
-    private Side side(String driver) throws SQLException {
-        if (!sides.containsKey(driver)) {
-            boolean isPostgres = driver.equals("postgresql");
-            String url = isPostgres
-                    ? postgres.url() + "?user=" + Postgres.USER
-                    : "jdbc:" + driver + "://127.0.0.1:" + mariaDb.port() + "/shop?user=root&sslMode="
-                            + (driver.equals("mysql") ? "DISABLED" : "disable");
-            try (Connection connection = DriverManager.getConnection(url)) {
-                execute(connection, "DROP TABLE IF EXISTS notes");
-                execute(
-                        connection,
-                        "CREATE TABLE notes (id int" + (isPostgres ? " UNIQUE DEFERRABLE INITIALLY DEFERRED)" : ")"));
-            }
-            sides.put(driver, Side.of(url, narayana));
-        }
-        return sides.get(driver);
-    }
-
+/** Transactions that span databases, from their first statement to their recovery. */
+class JtaTest extends XaServers {
     @ParameterizedTest
     @CsvSource({"mariadb, true", "mariadb, false", "mysql, true", "mysql, false"})
     void bothDatabasesCommitOrRollBackTogetherAndKeepTheirConnections(String driver, boolean commit) throws Exception {
@@ -156,12 +46,12 @@ class JtaTest {
         List<String> sessions = new ArrayList<>();
         manager.begin();
         for (Side side : both) {
-            side.pool.setMaxSize(1);
+            side.pool().setMaxSize(1);
             side.note(1);
             side.note(2);
-            sessions.add(side.session(side.source.getConnection()));
+            sessions.add(side.session(side.source().getConnection()));
             assertThat(side.notes()).isEmpty();
-            assertThat(side.pool.snapshot().loans())
+            assertThat(side.pool().snapshot().loans())
                     .extracting(PoolSnapshot.Loan::state)
                     .containsExactly(PoolSnapshot.Loan.State.IDLE_IN_TRANSACTION);
         }
@@ -175,7 +65,7 @@ class JtaTest {
         for (Side side : both) {
             side.note(3); // An ordinary loan, in auto-commit.
             assertThat(side.notes()).isEqualTo(commit ? List.of("1", "2", "3") : List.of("3"));
-            assertThat(sessions).contains(side.session(side.pool.getConnection()));
+            assertThat(sessions).contains(side.session(side.pool().getConnection()));
         }
     }
 
@@ -184,9 +74,9 @@ class JtaTest {
     void aHandleCannotEndTheTransactionAndIsClosedWithIt(String driver) throws Exception {
         Side side = side(driver);
         manager.begin();
-        Connection kept = side.source.getConnection();
+        Connection kept = side.source().getConnection();
         Statement statement = kept.createStatement();
-        Connection other = side.source.getConnection();
+        Connection other = side.source().getConnection();
         Statement ofOther = other.createStatement();
         ofOther.getConnection().close();
 
@@ -204,7 +94,7 @@ class JtaTest {
         assertThatThrownBy(() -> statement.execute("INSERT INTO notes VALUES (2)"))
                 .hasMessageContaining("has ended");
         assertThat(side.notes()).containsExactly("1");
-        assertThat(side.pool.snapshot().active()).isZero();
+        assertThat(side.pool().snapshot().active()).isZero();
     }
 
     @Test
@@ -220,7 +110,7 @@ class JtaTest {
 
         for (Side side : List.of(first, failing)) {
             assertThat(side.prepared()).isEmpty();
-            assertThat(side.pool.snapshot().active()).isZero();
+            assertThat(side.pool().snapshot().active()).isZero();
             side.note(2);
             assertThat(side.notes()).containsExactly("2");
         }
@@ -239,7 +129,8 @@ class JtaTest {
         manager.commit();
         manager.resume(outer);
 
-        assertThat(text(side.source, "SELECT count(*) FROM notes WHERE id = 1")).isEqualTo("1");
+        assertThat(text(side.source(), "SELECT count(*) FROM notes WHERE id = 1"))
+                .isEqualTo("1");
         manager.rollback();
 
         assertThat(side.notes()).containsExactly("2", "3");
@@ -248,11 +139,11 @@ class JtaTest {
     @Test
     void afterTheManagersTimeoutNoStatementSlipsThrough() throws Exception {
         Side side = side("postgresql");
-        side.pool.start();
+        side.pool().start();
         manager.setTransactionTimeout(1);
         manager.begin();
         manager.setTransactionTimeout(0);
-        Statement statement = side.source.getConnection().createStatement();
+        Statement statement = side.source().getConnection().createStatement();
         statement.execute("INSERT INTO notes VALUES (1)");
         await().until(() -> manager.getStatus() == Status.STATUS_ROLLEDBACK);
 
@@ -262,7 +153,7 @@ class JtaTest {
         manager.rollback();
 
         assertThat(side.notes()).isEmpty();
-        await().until(() -> side.pool.snapshot().active() == 0);
+        await().until(() -> side.pool().snapshot().active() == 0);
     }
 
     /** As a timeout does, while the borrower inserts as fast as it can. */
@@ -272,7 +163,7 @@ class JtaTest {
         Side side = side(driver);
         for (int round = 0; round < 10; round++) {
             manager.begin();
-            Statement statement = side.source.getConnection().createStatement();
+            Statement statement = side.source().getConnection().createStatement();
             Transaction transaction = manager.suspend();
             AtomicInteger inserts = new AtomicInteger();
             FutureTask<Throwable> borrower = new FutureTask<>(() -> catchThrowable(() -> {
@@ -294,7 +185,7 @@ class JtaTest {
     void aDeadConnectionIsFoundByItsXaErrorAndItsTransactionRollsBack() throws Exception {
         Side side = side("postgresql");
         Queue<CloseReason> closes = new ConcurrentLinkedQueue<>();
-        side.pool.addListener(new PoolListener() {
+        side.pool().addListener(new PoolListener() {
             @Override
             public void onConnectionClose(CloseReason reason) {
                 closes.add(reason);
@@ -302,7 +193,7 @@ class JtaTest {
         });
         manager.begin();
         side("mariadb").note(1);
-        side.outside("SELECT pg_terminate_backend(" + side.session(side.source.getConnection()) + ", 5000)");
+        side.outside("SELECT pg_terminate_backend(" + side.session(side.source().getConnection()) + ", 5000)");
 
         assertThatThrownBy(manager::commit).isInstanceOf(RollbackException.class);
 
@@ -322,14 +213,14 @@ class JtaTest {
         Side side = side(driver);
         manager.begin();
         side.note(1);
-        String session = side.session(side.source.getConnection());
+        String session = side.session(side.source().getConnection());
         String sessions = driver.equals("postgresql") ? "SELECT pid FROM pg_stat_activity" : Dialect.MARIADB.sessions;
         manager.getTransaction().enlistResource(new Bystander("prepare", () -> {
             assertThat(side.prepared()).hasSize(1);
             if (setting.equals("shutdown")) {
-                side.pool.close();
+                side.pool().close();
             } else {
-                side.pool.setSettings(setting + "=50ms");
+                side.pool().setSettings(setting + "=50ms");
             }
             await().until(() -> side.outside(sessions).contains(session) == setting.equals("maxLifetime"));
         }));
@@ -346,10 +237,10 @@ class JtaTest {
         manager.begin();
         side("mariadb").note(1);
         side.note(1);
-        side.pool.setMaxLoanTime(Duration.ofMillis(1));
-        await().until(() -> side.pool.snapshot().active() == 0);
+        side.pool().setMaxLoanTime(Duration.ofMillis(1));
+        await().until(() -> side.pool().snapshot().active() == 0);
 
-        assertThatThrownBy(side.source::getConnection).hasMessageContaining("maxLoanTime");
+        assertThatThrownBy(side.source()::getConnection).hasMessageContaining("maxLoanTime");
         assertThatThrownBy(manager::commit).isInstanceOf(RollbackException.class);
 
         assertThat(side.notes()).isEmpty();
@@ -380,14 +271,14 @@ class JtaTest {
         Side committed = side(first);
         Side inDoubt = side(second);
         new ChildJvm(Crash.class)
-                .run(log.toString(), committed.url, inDoubt.url)
+                .run(narayana.log.toString(), committed.url(), inDoubt.url())
                 .expecting(7);
         assertThat(committed.notes()).containsExactly("1");
         assertThat(inDoubt.notes()).isEmpty();
         assertThat(inDoubt.prepared()).hasSize(1);
-        TestPools.borrow(inDoubt.pool, 2);
+        TestPools.borrow(inDoubt.pool(), 2);
 
-        narayana.recover(committed.source, inDoubt.source);
+        narayana.recover(committed.source(), inDoubt.source());
 
         for (Side side : List.of(committed, inDoubt)) {
             assertThat(side.notes()).containsExactly("1");
@@ -401,8 +292,9 @@ class JtaTest {
         spring.afterPropertiesSet();
         var transaction = new TransactionTemplate(spring);
         transaction.setPropagationBehavior(TransactionTemplate.PROPAGATION_REQUIRES_NEW);
-        List<JdbcTemplate> both =
-                List.of(new JdbcTemplate(side("postgresql").source), new JdbcTemplate(side("mariadb").source));
+        List<JdbcTemplate> both = List.of(
+                new JdbcTemplate(side("postgresql").source()),
+                new JdbcTemplate(side("mariadb").source()));
 
         transaction.executeWithoutResult(outer -> {
             both.forEach(jdbc -> jdbc.update("INSERT INTO notes VALUES (1)"));
@@ -414,7 +306,7 @@ class JtaTest {
 
         for (Side side : sides.values()) {
             assertThat(side.notes()).containsExactly("2");
-            assertThat(side.pool.snapshot().active()).isZero();
+            assertThat(side.pool().snapshot().active()).isZero();
         }
     }
 
@@ -437,7 +329,7 @@ class JtaTest {
         manager.commit();
 
         assertThat(side.notes()).containsExactly("1");
-        assertThat(side.pool.snapshot().active()).isZero();
+        assertThat(side.pool().snapshot().active()).isZero();
     }
 
     @ParameterizedTest
@@ -454,6 +346,13 @@ class JtaTest {
                     })
                     .hasMessageContaining(message);
         }
+    }
+
+    @Test
+    void thePoolDoesNotHandOutItsRecovery() throws SQLException {
+        PooledDataSource pool = side("postgresql").pool();
+
+        assertThatThrownBy(() -> pool.unwrap(Recovery.class)).hasMessageContaining("does not wrap");
     }
 
     @Test

@@ -45,6 +45,7 @@ final class Narayana {
         recovery.setRecoveryModuleClassNames(
                 List.of(AtomicActionRecoveryModule.class.getName(), XARecoveryModule.class.getName()));
         jtaPropertyManager.getJTAEnvironmentBean().setXaRecoveryNodes(List.of("shop"));
+        jtaPropertyManager.getJTAEnvironmentBean().setOrphanSafetyInterval(0);
         manager = com.arjuna.ats.jta.TransactionManager.transactionManager();
         registry = new TransactionSynchronizationRegistryImple();
     }

@@ -7,6 +7,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -14,6 +15,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 
 /**
  * A TCP relay in front of a loopback port, which plays a bad network.
@@ -35,6 +37,10 @@ public final class Relay implements AutoCloseable {
     private volatile int targetPort;
     private volatile Duration loginDelay = Duration.ZERO;
     private boolean frozen;
+
+    private final AtomicReference<Trap> trap = new AtomicReference<>();
+
+    private record Trap(String text, boolean atAnswer, Runnable action) {}
 
     public Relay(int targetPort) {
         this.targetPort = targetPort;
@@ -79,7 +85,12 @@ public final class Relay implements AutoCloseable {
 
     /** Closes both ends of every connection. */
     public void dropConnections() {
-        links.forEach(Link::close);
+        List.copyOf(links).forEach(Link::close); // A copy, since a client may reconnect at once.
+    }
+
+    /** Runs the action once: before the next request with that text is passed on, or else before its answer is. */
+    public void intercept(String text, boolean atAnswer, Runnable action) {
+        trap.set(new Trap(text, atAnswer, action));
     }
 
     /** Connections accepted so far. */
@@ -130,6 +141,7 @@ public final class Relay implements AutoCloseable {
         private final Socket client;
         private final Socket server = new Socket();
         private final AtomicBoolean clientSpokeLast = new AtomicBoolean();
+        private final AtomicReference<Runnable> beforeAnswer = new AtomicReference<>();
         private boolean dead;
         private boolean closed;
 
@@ -159,6 +171,10 @@ public final class Relay implements AutoCloseable {
                     if (!clientSpokeLast.getAndSet(fromClient) && fromClient) {
                         roundTrips.incrementAndGet();
                     }
+                    Runnable action = fromClient ? spring(buffer, count) : beforeAnswer.getAndSet(null);
+                    if (action != null) {
+                        action.run();
+                    }
                     awaitPassage(Duration.ZERO);
                     to.getOutputStream().write(buffer, 0, count);
                 }
@@ -167,6 +183,18 @@ public final class Relay implements AutoCloseable {
             }
             awaitPassage(Duration.ZERO);
             close();
+        }
+
+        /** Returns what has to run before this request is passed on, if anything. */
+        private Runnable spring(byte[] request, int count) {
+            Trap set = trap.get();
+            if (set == null
+                    || !new String(request, 0, count, StandardCharsets.ISO_8859_1).contains(set.text)
+                    || !trap.compareAndSet(set, null)) {
+                return null;
+            }
+            beforeAnswer.set(set.atAnswer ? set.action : null);
+            return set.atAnswer ? null : set.action;
         }
 
         private void awaitPassage(Duration delay) {

@@ -1,5 +1,7 @@
 package io.fairpool.internal.handle;
 
+import io.fairpool.internal.dialect.Verdict;
+import io.fairpool.internal.dialect.XaRules;
 import io.fairpool.internal.session.XaBacked;
 import java.sql.SQLException;
 import javax.transaction.xa.XAException;
@@ -13,15 +15,17 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The branch is <i>over</i>, and refuses statements, before the driver hears that it has ended. Otherwise a statement
  * could run after the rollback, under auto-commit. If one is still in progress then, the connection is destroyed
- * instead, and the branch with it. Once the transaction has completed the branch is <i>released</i>: the loan ends, or
+ * instead, and the branch with it. Once its outcome has been sent the branch is <i>released</i>: the loan ends, or
  * goes back to the handle that owns it. The monitor settles the race between that and the owner's {@code close}.
  *
- * <p>The pool may revoke the loan at any time. Before {@code prepare}, that rolls the branch back. After it, the branch
- * outlives its connection, and is finished on another. The connection is lent again only if its branch ended cleanly.
+ * <p>The connection may be lost or revoked at any time. Before {@code prepare}, that rolls the branch back. After it, the
+ * branch outlives its connection and is finished on another, or else the manager hears {@code XAER_RMFAIL}, which decides
+ * nothing. The connection is lent again only if its branch ended cleanly.
  */
 public final class Branch implements XAResource {
     final Loan loan;
     final Hooks hooks;
+    final @Nullable Object transaction;
 
     /** The handle that brought the loan, and whose modes the transaction runs in. */
     private final Handle first;
@@ -53,11 +57,12 @@ public final class Branch implements XAResource {
      * @param owned the first handle outlives the transaction
      * @param handles how many have had the loan so far
      */
-    Branch(Loan loan, Handle first, boolean owned, int handles, Recovery recovery) {
+    Branch(Loan loan, Handle first, boolean owned, int handles, JtaBinding.Transactions transactions) {
         this.loan = loan;
         this.first = first;
         this.handles = handles;
-        this.recovery = recovery;
+        recovery = transactions.recovery();
+        transaction = transactions.key();
         ownerIsOpen = owned;
         hooks = first.binding.hooks;
         driver = ((XaBacked) loan.connection()).xaResource();
@@ -110,7 +115,7 @@ public final class Branch implements XAResource {
                         loan.lender + " is closed: its JTA transaction has ended, perhaps by a timeout", "08003");
     }
 
-    /** Follows the completion of the transaction. */
+    /** Does not wait for the transaction's other callbacks, since they may need the connection. */
     public void release() {
         if (released) {
             return;
@@ -124,7 +129,7 @@ public final class Branch implements XAResource {
                 });
                 clean = true;
             }
-        } catch (SQLException destroyedBelow) {
+        } catch (SQLException | RuntimeException destroyedBelow) {
             // The transaction's outcome stands, whatever becomes of its connection.
         } finally {
             if (!clean) {
@@ -149,10 +154,15 @@ public final class Branch implements XAResource {
     /** The connection belongs to this transaction alone, so suspend, resume and join need no call to the driver. */
     @Override
     public void start(Xid xid, int flags) throws XAException {
-        if (started) {
-            return;
+        synchronized (this) {
+            if (over) {
+                throw rolledBack();
+            }
+            if (started) {
+                return;
+            }
+            started = true;
         }
-        started = true;
         call(() -> {
             try {
                 loan.state().enlist(first.modes, () -> asJdbc(() -> driver.start(xid, flags)));
@@ -184,35 +194,84 @@ public final class Branch implements XAResource {
 
     @Override
     public int prepare(Xid xid) throws XAException {
-        if (!isUsable()) {
-            throw rolledBack();
-        }
+        requireCommittable(xid);
         int[] vote = {XA_OK};
         mayBePrepared = true;
         call(() -> vote[0] = driver.prepare(xid));
-        finished = vote[0] == XA_RDONLY;
+        if (vote[0] == XA_RDONLY) {
+            finished = true;
+            release();
+        }
         return vote[0];
+    }
+
+    private void requireCommittable(Xid xid) throws XAException {
+        if (!isUsable()) {
+            throw rolledBack();
+        }
+        if (XaRules.hasFailed(loan.session.driver())) {
+            rollback(xid);
+            throw failure(
+                    XAException.XA_RBROLLBACK,
+                    new SQLException(loan.lender + ": a failed statement has aborted the transaction", "25P02"));
+        }
     }
 
     @Override
     public void commit(Xid xid, boolean onePhase) throws XAException {
-        if (isUsable()) {
-            call(() -> driver.commit(xid, onePhase));
-            finished = true;
-        } else if (mayBePrepared) {
-            onAnotherConnection(() -> recovery.commit(xid, false));
-        } else {
-            throw rolledBack();
+        if (!mayBePrepared) {
+            requireCommittable(xid);
+        }
+        XAException error = finish(() -> driver.commit(xid, onePhase));
+        if (finished) {
+            return;
+        }
+        if (!mayBePrepared) {
+            throw error != null ? error : rolledBack();
+        }
+        try {
+            recovery.commit(xid, false);
+        } catch (XAException e) {
+            if (e.errorCode != XAException.XAER_NOTA) {
+                throw e;
+            }
+            // The branch is gone. If the connection broke under its commit, only the answer was lost.
+            if (error == null || error.errorCode != XAException.XAER_RMFAIL) {
+                throw error != null ? error : failure(XAException.XAER_RMFAIL, e);
+            }
         }
     }
 
+    /** A branch that was never prepared ends with its connection, whatever the driver says. */
     @Override
     public void rollback(Xid xid) throws XAException {
-        if (isUsable()) {
-            call(() -> driver.rollback(xid));
-            finished = true;
-        } else if (mayBePrepared) {
-            onAnotherConnection(() -> recovery.rollback(xid));
+        finish(() -> driver.rollback(xid));
+        if (!finished && mayBePrepared) {
+            try {
+                recovery.rollback(xid);
+            } catch (XAException e) {
+                if (e.errorCode != XAException.XAER_NOTA) {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    /** Sends the outcome on the branch's own connection, if it has one, and returns any error that is not heuristic. */
+    private @Nullable XAException finish(Operation outcome) throws XAException {
+        try {
+            if (isUsable()) {
+                call(outcome);
+                finished = true;
+            }
+            return null;
+        } catch (XAException e) {
+            if (Recovery.isHeuristic(e)) {
+                throw e;
+            }
+            return e;
+        } finally {
+            release();
         }
     }
 
@@ -221,14 +280,17 @@ public final class Branch implements XAResource {
         if (!over) {
             lostBecause = loan.isOpen() ? null : loan.closedError();
             over = true;
-            if (loan.isInCall()) {
+            if (started && loan.isInCall()) {
                 loan.abort();
             }
         }
-        return loan.isOpen();
+        return loan.isOpen() && !released;
     }
 
-    /** Runs an XA operation as a call on the loan, so that the pool sees it in progress and classifies its errors. */
+    /**
+     * Runs an XA operation as a call on the loan, so that the pool sees it in progress and classifies its errors. A lost
+     * connection is always {@code XAER_RMFAIL}: drivers also report it by codes that mean "rolled back".
+     */
     private void call(Operation operation) throws XAException {
         @Nullable XAException[] thrown = {null};
         try {
@@ -236,11 +298,12 @@ public final class Branch implements XAResource {
                 try {
                     operation.run();
                 } catch (XAException e) {
-                    thrown[0] = e;
-                    throw asSqlError(e);
+                    SQLException error = asSqlError(e);
+                    thrown[0] = loan.isOpen() && loan.session.judge(error) != Verdict.FATAL ? e : null;
+                    throw error;
                 }
             });
-        } catch (SQLException e) {
+        } catch (SQLException | RuntimeException e) {
             throw thrown[0] != null ? thrown[0] : failure(XAException.XAER_RMFAIL, e);
         }
     }
@@ -252,18 +315,6 @@ public final class Branch implements XAResource {
                         "XA error " + error.errorCode,
                         error.errorCode == XAException.XAER_RMFAIL ? "08006" : "25000",
                         error);
-    }
-
-    /**
-     * Finishes a prepared branch on another connection. MySQL reports such a branch as unknown until its own session
-     * has gone, so that answer becomes a failure, after which the manager keeps its record and tries again.
-     */
-    private static void onAnotherConnection(Operation operation) throws XAException {
-        try {
-            operation.run();
-        } catch (XAException e) {
-            throw e.errorCode == XAException.XAER_NOTA ? failure(XAException.XAER_RMFAIL, e) : e;
-        }
     }
 
     private XAException rolledBack() {

@@ -73,8 +73,12 @@ final class Hooks {
         return () -> {
             for (int i = 0; i < handles; i++) {
                 Loan returning = new Loan(loan.lender, Seat.whileReturning(loan.id));
-                onReturn(new Handle(new SessionBinding(NONE), returning), modes);
+                Handle own = new Handle(new SessionBinding(NONE), returning);
+                onReturn(own, modes);
                 returning.closeChildren();
+                if (i + 1 < handles && !own.getAutoCommit()) {
+                    own.rollback(); // The next run turns auto-commit on, which would commit.
+                }
             }
         };
     }

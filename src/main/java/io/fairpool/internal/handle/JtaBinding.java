@@ -19,6 +19,10 @@ public final class JtaBinding extends SessionBinding {
         /** Whether the thread has a transaction to work in. Throws if it has one that can take no more work. */
         boolean isActive() throws SQLException;
 
+        /** Stands for the thread's transaction in any state; null if it has none. */
+        @Nullable
+        Object key();
+
         /** Makes the branch a part of the thread's transaction. If this throws, the branch has been released. */
         void enlist(Branch branch) throws SQLException;
 
@@ -55,7 +59,7 @@ public final class JtaBinding extends SessionBinding {
             handle.close();
             throw e;
         }
-        Branch branch = new Branch(loan, handle, false, 1, transactions.recovery());
+        Branch branch = new Branch(loan, handle, false, 1, transactions);
         handle.binding = new JtaBinding(handle.binding.hooks, transactions, branch);
         transactions.enlist(branch);
         return handle;
@@ -79,6 +83,7 @@ public final class JtaBinding extends SessionBinding {
     void beforeWork(Handle handle, Loan loan) throws SQLException {
         Branch current = branch;
         if (current != null && !current.isOver()) {
+            requireNoOther(current, loan);
             current.lastCaller = handle;
             return;
         }
@@ -90,15 +95,27 @@ public final class JtaBinding extends SessionBinding {
         }
     }
 
+    /** A thread without a transaction may work for a handle's own, unless the handle would then auto-commit. */
+    private void requireNoOther(Branch current, Loan loan) throws SQLException {
+        Object key = transactions.key();
+        if (key == null ? ownsLoan : !key.equals(current.transaction)) {
+            throw new SQLException(
+                    loan.lender
+                            + " is in a JTA transaction that is suspended, or is another thread's. Borrow another"
+                            + " connection for this work",
+                    "25000");
+        }
+    }
+
     private void join(Handle handle, Loan loan) throws SQLException {
-        if (loan.state().mayBeInTransaction()) {
+        if (loan.state().hasOpenWork()) {
             throw new SQLException(
                     loan.lender
                             + " cannot join this thread's JTA transaction, because it has local work open. Commit or"
                             + " roll that back first",
                     "25001");
         }
-        Branch joined = new Branch(loan, handle, true, handles(), transactions.recovery());
+        Branch joined = new Branch(loan, handle, true, handles(), transactions);
         branch = joined;
         transactions.enlist(joined);
     }

@@ -427,6 +427,11 @@ public final class SessionState {
         return beginPending || mayBeInRealTransaction();
     }
 
+    /** The same, leaving out calls that run no SQL, such as making a statement. */
+    public boolean hasOpenWork() {
+        return beginPending || (mayBeInRealTransaction() && (showsTransaction() || driver.inTransaction(false)));
+    }
+
     private boolean mayBeInRealTransaction() {
         return working && driver.mayBeInTransaction(AUTO_COMMIT.isOn(has), isSuspected());
     }
