@@ -8,8 +8,8 @@
     <relativePath>../common/parent.xml</relativePath>
   </parent>
 
-  <artifactId>transaction-pooling</artifactId>
-  <description>Libraries that rely on session state, unchanged, with pooling=transaction.</description>
+  <artifactId>libraries</artifactId>
+  <description>Libraries that rely on session state, unchanged, on HikariCP and in both pooling modes.</description>
 
   <dependencies>
     <dependency>
@@ -51,6 +51,26 @@
       <groupId>org.mariadb.jdbc</groupId>
       <artifactId>mariadb-java-client</artifactId>
       <version>4.0.0</version>
+    </dependency>
+    <dependency>
+      <groupId>org.jooq</groupId>
+      <artifactId>jooq</artifactId>
+      <version>3.19.40</version>
+    </dependency>
+    <dependency>
+      <groupId>org.quartz-scheduler</groupId>
+      <artifactId>quartz</artifactId>
+      <version>2.5.2</version>
+    </dependency>
+    <dependency>
+      <groupId>com.zaxxer</groupId>
+      <artifactId>HikariCP</artifactId>
+      <version>7.1.0</version>
+    </dependency>
+    <dependency>
+      <groupId>ch.qos.logback</groupId>
+      <artifactId>logback-classic</artifactId>
+      <version>1.5.38</version>
     </dependency>
   </dependencies>
 </project>

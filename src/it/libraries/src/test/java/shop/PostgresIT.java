@@ -4,6 +4,7 @@ import io.zonky.test.db.postgres.embedded.EmbeddedPostgres;
 import java.io.IOException;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Nested;
 
 class PostgresIT extends SessionUsers {
     @AutoClose
@@ -27,5 +28,18 @@ class PostgresIT extends SessionUsers {
     @Override
     String flywayLocks() {
         return "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND granted";
+    }
+
+    @Nested
+    class Comparison extends BesideHikari {
+        @Override
+        String url(String database) {
+            return server.getJdbcUrl("postgres", database);
+        }
+
+        @Override
+        boolean isPostgres() {
+            return true;
+        }
     }
 }

@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.sql.DriverManager;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Skipped unless MariaDB is installed where Debian puts it. */
@@ -80,5 +81,18 @@ class MariaDbIT extends SessionUsers {
     @Override
     String flywayLocks() {
         return "SELECT 1 - IS_FREE_LOCK('Flyway-" + "`flown`.`flyway_schema_history`".hashCode() + "')";
+    }
+
+    @Nested
+    class Comparison extends BesideHikari {
+        @Override
+        String url(String database) {
+            return url.replace("/shop?", "/" + database + "?allowMultiQueries=true&");
+        }
+
+        @Override
+        boolean isPostgres() {
+            return false;
+        }
     }
 }
