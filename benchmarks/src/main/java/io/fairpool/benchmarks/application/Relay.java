@@ -26,6 +26,7 @@ final class Relay implements AutoCloseable {
     private final ServerSocket listener;
     private final String url;
     private final LongAdder roundTrips = new LongAdder();
+    private final LongAdder logins = new LongAdder();
     private volatile long delayNanos;
 
     Relay(String serverUrl) throws IOException {
@@ -56,6 +57,10 @@ final class Relay implements AutoCloseable {
         return roundTrips.sum();
     }
 
+    long logins() {
+        return logins.sum();
+    }
+
     /** Connections that are open end when their clients close them. */
     @Override
     public void close() throws IOException {
@@ -65,6 +70,7 @@ final class Relay implements AutoCloseable {
     private void acceptAll() throws IOException {
         while (true) {
             Socket client = listener.accept();
+            logins.increment();
             spawn(() -> link(client));
         }
     }

@@ -16,6 +16,7 @@ public interface Experiment {
                 new Application(Database.POSTGRESQL),
                 new Views(),
                 new Handles(),
+                new Sessions(),
                 new Borrow(),
                 new Statement(),
                 new Metrics(),

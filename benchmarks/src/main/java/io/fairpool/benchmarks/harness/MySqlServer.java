@@ -56,6 +56,13 @@ final class MySqlServer implements Closeable {
             initialize.add("--initialize-insecure");
             run(initialize, log).waitFor();
         } else {
+            // Stored procedures need the system tables.
+            String installer = Programs.named("mariadb-install-db")
+                    .findFirst()
+                    .orElseThrow(() -> new IOException("not measured, since mariadb-install-db is not installed"))
+                    .toString();
+            run(List.of(installer, "--no-defaults", "--datadir=" + folder.resolve("data")), log)
+                    .waitFor();
             command.addAll(List.of("--skip-grant-tables", "--skip-name-resolve"));
         }
         String url = "jdbc:%s://127.0.0.1:%s/bench?user=root&createDatabaseIfNotExist=true&sslMode=%s"

@@ -23,6 +23,8 @@ public enum Pool {
     TRANSACTION("Fairpool, `pooling=transaction`"),
     HIKARI("HikariCP"),
     HIKARI_TUNED("HikariCP tuned"),
+    /** HikariCP, for the caller to reset each connection before closing it. */
+    HIKARI_RESET("HikariCP, own reset"),
     /** HikariCP, for the caller to point at PgBouncer. */
     PGBOUNCER("HikariCP, PgBouncer"),
     AGROAL("Agroal"),
@@ -73,7 +75,7 @@ public enum Pool {
             case DEFER_BEGIN -> fairpool(settings, Map.of("deferBegin", "true"), further);
             case TRANSACTION -> fairpool(settings, Map.of("pooling", "transaction"), further);
             case HIKARI_TUNED -> tunedHikari(settings);
-            case HIKARI, PGBOUNCER -> {
+            case HIKARI, HIKARI_RESET, PGBOUNCER -> {
                 var source = hikari(settings);
                 yield new OpenPool(source::getConnection, source::close);
             }
