@@ -184,6 +184,7 @@ class FailingDriverTest extends StubPoolFixture {
     @CsvSource({"1290, --super-read-only, 2", "1836, read-only mode, 2", "1290, --secure-file-priv, 1"})
     void onlyMysqlsReadOnlyErrorsRenewThePool(int code, String text, int lentNext) throws SQLException {
         PooledDataSource pool = pool(1);
+        pool.setCleanSession(false); // the fake cannot be reset, so any failed write would replace it
         database.on("getDatabaseProductName").returning("MySQL");
         database.on("execute").fail(new SQLException(text, "HY000", code));
         refusedWrite(pool, false);

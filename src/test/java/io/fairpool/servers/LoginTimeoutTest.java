@@ -113,9 +113,9 @@ class LoginTimeoutTest {
             jdbc:jtds:sqlserver://h            | {loginTimeout=9}
             jdbc:oracle:thin:@//h/d            | {oracle.jdbc.loginTimeout=9}
             jdbc:db2://h/d                     | {loginTimeout=9}
-            jdbc:p6spy:mysql://h/d             | {socketTimeout=9000}
-            jdbc:mysql://a,b/d                 | {connectTimeout=9000}
-            jdbc:mysql:loadbalance://a/d       | {connectTimeout=9000}
+            jdbc:p6spy:mysql://h/d             | {trackSessionState=true, socketTimeout=9000}
+            jdbc:mysql://a,b/d                 | {trackSessionState=true, connectTimeout=9000}
+            jdbc:mysql:loadbalance://a/d       | {trackSessionState=true, connectTimeout=9000}
             jdbc:aws-wrapper:postgresql://h/d  | {}
             jdbc:unknown://h                   | {}
             """)

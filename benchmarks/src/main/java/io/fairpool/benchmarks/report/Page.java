@@ -44,7 +44,7 @@ public final class Page {
         var blocks = new LinkedHashMap<>(report.tables);
         report.charts.keySet().forEach(name -> blocks.put(name + ".svg", image(name, "charts")));
         blocks.put("targets", report.targetsAsText());
-        blocks.put("environment", environment(measurements));
+        
         return PLACEHOLDER
                 .matcher(template)
                 .replaceAll(match -> Matcher.quoteReplacement(blocks.getOrDefault(match.group(1), "_Not measured._")));
@@ -55,12 +55,13 @@ public final class Page {
                 <!-- Written by benchmarks/run. -->
                 # All results
 
-                The [benchmarks page](../docs/benchmarks.md) says how each was measured. A figure is a median, with its
+                The [methods](README.md) say how each was measured. A figure is a median, with its
                 range in brackets. M/s is millions of operations a second, and "JVMs" counts a pool's runs.
                 """);
         report.tables.forEach((name, table) -> text.append("\n## %s\n\n%s\n".formatted(name, table)));
         text.append("\n## Charts\n");
         report.charts.keySet().forEach(name -> text.append("\n%s\n".formatted(image(name, "../docs/charts"))));
+        text.append("\n## Environment\n\n%s\n".formatted(environment(measurements)));
         return text.append("\n## Runs\n\n%s\n".formatted(runs(measurements))).toString();
     }
 
