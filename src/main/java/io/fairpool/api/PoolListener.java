@@ -10,7 +10,7 @@ public interface PoolListener {
     /**
      * A connection was lent. Called on the borrower's thread.
      *
-     * @param waitNanos how long {@code getConnection} took
+     * @param waitNanos how long the caller waited; 0 if a connection was free
      */
     default void onAcquire(long waitNanos) {}
 

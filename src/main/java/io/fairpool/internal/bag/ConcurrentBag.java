@@ -197,9 +197,8 @@ public final class ConcurrentBag<T> {
         if (loan == Seat.NO_LOAN || !handOver(seat, loan)) {
             serveWaiters();
         }
-        // After a very short loan this thread would queue again before the receiver has run, and every loan would cost
-        // a
-        // context switch. Yielding lets the queue drain. After a longer loan it would gain nothing, and cost fairness.
+        // After a very short loan this thread would queue again before the receiver has run, and every loan
+        // would cost a context switch. Yielding lets the queue drain. After a longer loan it would gain nothing.
         if (shortLoan) {
             Thread.yield();
         }

@@ -190,6 +190,11 @@ public final class Handle extends ForwardingConnection {
             }
             foundDead(open, "the driver's isValid returned false");
             return false;
+        } catch (SQLException e) {
+            if (open.isOpen()) {
+                throw e;
+            }
+            return false;
         } finally {
             leave();
         }

@@ -34,8 +34,8 @@ final class TransactionBinding extends Binding {
     private final ReentrantLock lock = new ReentrantLock();
     private final History.Trail trail = new History.Trail();
 
-    /** The latest call of each setter other than the modes', oldest first. Most handles have none. */
-    private @Nullable Map<Object, Setter> setters;
+    /** The latest call of each setter other than the modes', oldest first. Copied on write, as closing takes no lock. */
+    private volatile Map<Object, Setter> setters = Map.of();
 
     /** The warnings of loans that have been given back. */
     private @Nullable SQLWarning warnings;
@@ -93,11 +93,9 @@ final class TransactionBinding extends Binding {
 
     private Loan adopt(Handle handle, Loan loan) throws SQLException {
         try {
-            if (setters != null) {
-                // With auto-commit on, or the borrower's rollback would undo PostgreSQL's setSchema.
-                for (Setter setter : setters.values()) {
-                    loan.run(() -> setter.applyTo(loan, Mode.AUTO_COMMIT.with(0, 1)));
-                }
+            // With auto-commit on, or the borrower's rollback would undo PostgreSQL's setSchema.
+            for (Setter setter : setters.values()) {
+                loan.run(() -> setter.applyTo(loan, Mode.AUTO_COMMIT.with(0, 1)));
             }
         } catch (Throwable e) {
             loan.lender.release(loan, null, false);
@@ -263,11 +261,10 @@ final class TransactionBinding extends Binding {
     }
 
     private void remember(Object key, Setter setter) {
-        if (setters == null) {
-            setters = new LinkedHashMap<>();
-        }
-        setters.remove(key);
-        setters.put(key, setter);
+        var next = new LinkedHashMap<>(setters);
+        next.remove(key);
+        next.put(key, setter);
+        setters = next;
     }
 
     @Override
@@ -316,7 +313,7 @@ final class TransactionBinding extends Binding {
     /** Without a loan, the hook's handle takes one only if it needs one. */
     private void runReturnHook(Handle handle) {
         var binding = new TransactionBinding(pool, Hooks.NONE, timeoutNanos);
-        binding.setters = setters == null ? null : new LinkedHashMap<>(setters);
+        binding.setters = setters;
         Handle own = new Handle(binding, null, Seat.NO_LOAN);
         try {
             hooks.onReturn(own, handle.modes);

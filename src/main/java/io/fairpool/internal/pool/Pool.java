@@ -213,7 +213,7 @@ public final class Pool {
                 seat.item().noteBorrowSite(new BorrowSite(loan));
             }
             if (listeners.any()) {
-                long waited = clock.nanos() - askedAt;
+                long waited = seat.lentAt() - askedAt;
                 listeners.tell(listener -> listener.onAcquire(waited));
             }
             return loan;

@@ -134,7 +134,7 @@ public final class Application implements Experiment {
         if (database == Database.POSTGRESQL) {
             return List.of(
                     rateTarget(run, Request.READ, Pool.DEFER_BEGIN, Pool.HIKARI_TUNED, 1.5),
-                    rateTarget(run, Request.EMPTY, Pool.FAIRPOOL, Pool.HIKARI, 0.8));
+                    rateTarget(run, Request.EMPTY, Pool.FAIRPOOL, Pool.HIKARI, 1));
         }
         return List.of(
                 rateTarget(run, Request.READ, Pool.FAIRPOOL, Pool.HIKARI, 2.5),

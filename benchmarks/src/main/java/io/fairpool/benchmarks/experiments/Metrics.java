@@ -42,7 +42,7 @@ final class Metrics implements Experiment {
                             registry + ", bytes each",
                             pool -> Math.rint(results.figure(pool, Jmh.BYTES).median()));
             report.target(Target.againstHikari(
-                    "Borrow and close with " + registry, results, Ranking.highest(Jmh.RATE), Goal.atLeast(1)));
+                    "Borrow and close with " + registry, results, Ranking.highest(Jmh.RATE), Goal.atLeast(1.2)));
         }
         report.table("metrics", table);
     }

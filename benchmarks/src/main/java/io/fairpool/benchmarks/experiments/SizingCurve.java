@@ -32,7 +32,7 @@ record SizingCurve(SizingLoad load, Results results) {
         return new Target(
                 "`sizing=adaptive`, 200 threads, " + load.words,
                 "rate ÷ that at the best fixed size",
-                Goal.atLeast(0.9),
+                Goal.atLeast(0.95),
                 found("rate").over(best()),
                 results);
     }

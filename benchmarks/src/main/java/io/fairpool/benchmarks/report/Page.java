@@ -44,7 +44,7 @@ public final class Page {
         var blocks = new LinkedHashMap<>(report.tables);
         report.charts.keySet().forEach(name -> blocks.put(name + ".svg", image(name, "charts")));
         blocks.put("targets", report.targetsAsText());
-        
+
         return PLACEHOLDER
                 .matcher(template)
                 .replaceAll(match -> Matcher.quoteReplacement(blocks.getOrDefault(match.group(1), "_Not measured._")));
