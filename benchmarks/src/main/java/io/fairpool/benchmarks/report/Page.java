@@ -43,7 +43,7 @@ public final class Page {
     private String fill(String template) {
         var blocks = new LinkedHashMap<>(report.tables);
         report.charts.keySet().forEach(name -> blocks.put(name + ".svg", image(name, "charts")));
-        blocks.put("targets", report.targetsAsText());
+        blocks.put("targets", report.missedTargetsAsText());
 
         return PLACEHOLDER
                 .matcher(template)
@@ -58,6 +58,7 @@ public final class Page {
                 The [methods](README.md) say how each was measured. A figure is a median, with its
                 range in brackets. M/s is millions of operations a second, and "JVMs" counts a pool's runs.
                 """);
+        text.append("\n## Targets\n\n%s\n".formatted(report.targetsAsText()));
         report.tables.forEach((name, table) -> text.append("\n## %s\n\n%s\n".formatted(name, table)));
         text.append("\n## Charts\n");
         report.charts.keySet().forEach(name -> text.append("\n%s\n".formatted(image(name, "../docs/charts"))));

@@ -38,12 +38,20 @@ public final class Report {
     }
 
     public String targetsAsText() {
+        return targetsAsText(targets);
+    }
+
+    String missedTargetsAsText() {
+        return targetsAsText(targets.stream().filter(target -> !target.isMet()).toList());
+    }
+
+    private String targetsAsText(List<Target> shown) {
         if (targets.isEmpty()) {
             return "No targets.";
         }
         var table = new Table(Target.HEADINGS);
         String above = "";
-        for (Target target : targets) {
+        for (Target target : shown) {
             var cells = new ArrayList<>(target.cells());
             if (target.work().equals(above)) {
                 cells.set(0, "");
