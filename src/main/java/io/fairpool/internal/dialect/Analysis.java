@@ -7,6 +7,7 @@ import static io.fairpool.internal.dialect.Effects.DEFINES;
 import static io.fairpool.internal.dialect.Effects.DOES_WORK;
 import static io.fairpool.internal.dialect.Effects.GENERATES_KEY;
 import static io.fairpool.internal.dialect.Effects.INSERTS;
+import static io.fairpool.internal.dialect.Effects.LOCK_IS_COMPUTED;
 import static io.fairpool.internal.dialect.Effects.MAX_NAMES;
 import static io.fairpool.internal.dialect.Effects.NEEDS_TRANSACTION;
 import static io.fairpool.internal.dialect.Effects.NOT_JUST_AN_END;
@@ -16,8 +17,10 @@ import static io.fairpool.internal.dialect.Effects.OWNS_TRANSACTIONS;
 import static io.fairpool.internal.dialect.Effects.READS_KEY;
 import static io.fairpool.internal.dialect.Effects.READS_OUTCOME;
 import static io.fairpool.internal.dialect.Effects.READS_OWN_KEY;
+import static io.fairpool.internal.dialect.Effects.READS_SEQUENCE;
 import static io.fairpool.internal.dialect.Effects.SETS_STATE;
 import static io.fairpool.internal.dialect.Effects.SEVERAL_STATEMENTS;
+import static io.fairpool.internal.dialect.Effects.TAKES_LOCK;
 import static io.fairpool.internal.dialect.Effects.WRITES;
 import static io.fairpool.internal.dialect.Effects.bit;
 
@@ -39,6 +42,10 @@ abstract class Analysis {
     private static final String QUOTED = "\"";
 
     private static final int LONGEST_NAME = 200;
+
+    /** What a definition does not do by mentioning it. */
+    private static final int ONLY_WHEN_RUN =
+            READS_KEY | READS_OWN_KEY | READS_SEQUENCE | READS_OUTCOME | TAKES_LOCK | LOCK_IS_COMPUTED;
 
     final Lexer lexer;
     private final Flavour flavour;
@@ -69,6 +76,18 @@ abstract class Analysis {
 
     /** The text has generated a key by this point, so a later read of the last key needs no earlier statement. */
     private boolean hasOwnKey;
+
+    private Place place = Place.RUNS;
+
+    /** Whether the tokens being read run now, or are stored for later. */
+    private enum Place {
+        RUNS,
+        DEFINITION,
+        /** A table's definition, which may go on to fill the table. */
+        TABLE,
+        /** A definition's block of statements, which is taken to last to the end of the text. */
+        BLOCK
+    }
 
     Analysis(Lexer lexer, Flavour flavour) {
         this.lexer = lexer;
@@ -116,6 +135,9 @@ abstract class Analysis {
         beforePrevious = "";
         previous = verb;
         setsState = false;
+        if (place != Place.BLOCK) {
+            place = verb.equals("create") || verb.equals("alter") ? Place.DEFINITION : Place.RUNS;
+        }
         advance();
         judgeVerb();
         while (nextToken != Token.END && !atSemicolon()) {
@@ -216,8 +238,18 @@ abstract class Analysis {
         }
         if (kind == Token.WORD) {
             keyword(token);
+            place = placeAfter(token);
         }
         token(token);
+    }
+
+    private Place placeAfter(String word) {
+        return switch (word) {
+            case "table", "materialized" -> place == Place.DEFINITION ? Place.TABLE : place;
+            case "begin" -> place == Place.DEFINITION ? Place.BLOCK : place;
+            case "as", "select", "add", "using" -> place == Place.TABLE ? Place.RUNS : place;
+            default -> place;
+        };
     }
 
     private void call(String name, boolean isBareWord) {
@@ -257,7 +289,7 @@ abstract class Analysis {
 
     /** Notes effects. Any effect at all makes the text more than a plain read. */
     final void add(int effects) {
-        flags |= effects | NEEDS_TRANSACTION;
+        flags |= (place == Place.RUNS ? effects : effects & ~ONLY_WHEN_RUN) | NEEDS_TRANSACTION;
     }
 
     /** The statement draws from a sequence, or stores a key in another way. */
