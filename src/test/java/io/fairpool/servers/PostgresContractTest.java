@@ -206,6 +206,30 @@ class PostgresContractTest extends ContractSuite {
     }
 
     @Test
+    void aResetCostsNoLoginWhereTheSetUpPreparesAStatement() throws Exception {
+        try (Subject subject = subject(Binding.SESSION, "initSql=PREPARE own AS SELECT 7")) {
+            execute(subject.source, setVariable("ann"), "SELECT 1");
+            assertThat(text(subject.source, "EXECUTE own")).isEqualTo("7");
+            assertThat(subject.logins).hasValue(1);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "CREATE TABLE lines (item int DEFAULT currval('items_id_seq'))",
+                "CREATE VIEW newest AS SELECT lastval()",
+                "CREATE FUNCTION newest() RETURNS int8 BEGIN ATOMIC SELECT 1; SELECT lastval(); END"
+            })
+    void aDefinitionIsNotTakenToRunItsBody(String definition) throws Exception {
+        try (Subject subject = subject(Binding.SESSION, "")) {
+            execute(subject.source, "INSERT INTO items (note) VALUES ('first')");
+            execute(subject.source, definition);
+            Sql.assertFails("55000", () -> execute(subject.source, "CREATE TABLE copied AS SELECT lastval()"));
+        }
+    }
+
+    @Test
     void onlyFunctionsThatMayLeaveStateCauseAReset() throws Exception {
         try (Subject subject = subject(Binding.TRANSACTION, "statelessFunctions=Set_Ten*, show_limit()")) {
             execute(subject.source, "SELECT calm(), clock_timestamp(), txid_current(), set_tenant('listed')");

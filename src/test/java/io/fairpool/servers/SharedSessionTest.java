@@ -119,6 +119,31 @@ class SharedSessionTest {
     }
 
     @Test
+    void aNamedSettingIsUndoneAlsoBesideCodeThatThePoolCannotSeeInto(@TempDir Path folder) throws Exception {
+        share(folder);
+        pool.setMaxSize(1);
+        database.execute("CREATE FUNCTION public.busy() RETURNS int VOLATILE RETURN 1");
+        execute(pool, "SET search_path = a", "SELECT public.busy()");
+        assertThat(text(neighbour, VIEW)).isEqualTo("read committed public");
+    }
+
+    @Test
+    void inSessionModeALockThatIsReleasedOrIsToStayCostsNoLogin(@TempDir Path folder) throws Exception {
+        start(folder, "pool_mode = session");
+        try (var subject =
+                new Subject(Target.postgres(database, database.urlAt(proxy.port())), Subject.Binding.SESSION, "")) {
+            execute(subject.source, "SELECT pg_advisory_lock(3)", "SELECT pg_advisory_unlock(3)");
+            execute(subject.source, "SET lock_timeout = '7s'", "SELECT pg_advisory_lock(4)");
+            assertThat(text(subject.source, "SELECT current_setting('lock_timeout') || pg_advisory_unlock(4)"))
+                    .isEqualTo("0true");
+            assertThat(subject.logins).hasValue(1);
+
+            execute(subject.source, "SELECT pg_advisory_lock(5)", "SELECT 1");
+            assertThat(text(subject.source, "SELECT pg_advisory_unlock(5)")).isEqualTo("f");
+        }
+    }
+
+    @Test
     void inSessionModeTheNextLoanIsClean(@TempDir Path folder) throws Exception {
         start(folder, "pool_mode = session");
         pool.setMaxSize(1);

@@ -6,9 +6,12 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 
 /** Runs the pool's own SQL on a driver's connection. */
 public final class OwnSql {
@@ -64,8 +67,18 @@ public final class OwnSql {
                 : "_utf8mb4 X'" + HexFormat.of().formatHex(text.getBytes(StandardCharsets.UTF_8)) + "'";
     }
 
+    static String list(Collection<String> texts, UnaryOperator<String> literal) {
+        return texts.stream().map(literal).collect(Collectors.joining(", "));
+    }
+
     static String mySqlName(String name) {
         return "`" + name.replace("`", "``") + "`";
+    }
+
+    static void throwUnlessRefusal(SQLException error) throws SQLException {
+        if (!isRefusal(error)) {
+            throw error;
+        }
     }
 
     /** Whether the server lacks or forbids something in the SQL, rather than having failed this once. */

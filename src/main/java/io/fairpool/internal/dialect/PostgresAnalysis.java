@@ -156,12 +156,16 @@ final class PostgresAnalysis extends Analysis {
         if (all || name.matches("session|characteristics|default_transaction_isolation")) {
             add(CHANGES_ISOLATION);
         }
-        if (typedName == null
-                || !name.matches("[a-z0-9_.]+")
-                || name.matches("all|session|characteristics|authorization|names|xml|transaction")) {
+        if (!namesOneSetting(name)) {
             add(UNNAMED);
         }
         collect(names, all ? "search_path" : name);
+    }
+
+    /** False for the words of SET's other forms, and for "null", which stands for a computed name. */
+    static boolean namesOneSetting(String name) {
+        return name.matches("[a-z0-9_.]+")
+                && !name.matches("null|all|session|characteristics|authorization|names|xml|transaction");
     }
 
     private void closeParenthesis() {

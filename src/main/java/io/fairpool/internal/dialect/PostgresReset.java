@@ -44,6 +44,9 @@ final class PostgresReset {
     /** What the driver, the fleet and the set-up have set. */
     final Map<String, String> settings = new HashMap<>(4);
 
+    /** The set-up runs again after a reset, and fails if a statement that it prepares is still there. */
+    boolean setupMayPrepare;
+
     private Set<String> ownLocks = Set.of();
     private Set<String> keptLocks = Set.of();
     private Set<String> earlierLocks = Set.of();
@@ -71,9 +74,7 @@ final class PostgresReset {
         } catch (ReflectiveOperationException olderDriver) {
             // It lacks the remaining options.
         } catch (SQLException e) {
-            if (!OwnSql.isRefusal(e)) {
-                throw e;
-            }
+            OwnSql.throwUnlessRefusal(e);
             session.facts.refusedResets = Integer.MAX_VALUE;
         }
     }
@@ -135,7 +136,7 @@ final class PostgresReset {
         if (hidden) {
             sql.add(TEMPORARY);
         }
-        if (hidden || effects.hasCause(PinCause.PREPARE)) {
+        if (hidden || effects.hasCause(PinCause.PREPARE) || (setupMayPrepare && thenSql == null)) {
             sql.add(PREPARED);
         }
         sql.add("DISCARD TEMP; DISCARD SEQUENCES");
@@ -251,7 +252,7 @@ final class PostgresReset {
         boolean undone = backends.isEmpty();
         if (backends.size() == 1 && !backends.contains("") && !effects.names.isEmpty()) {
             String resets = effects.names.stream()
-                    .filter(name -> !effects.has(Effects.UNNAMED) || name.contains("."))
+                    .filter(PostgresAnalysis::namesOneSetting)
                     .sorted(Comparator.comparing(name -> !name.equals("role")))
                     .map(name -> ", " + setConfig(name, null))
                     .collect(Collectors.joining());
@@ -259,7 +260,11 @@ final class PostgresReset {
                     + backends.iterator().next();
             undone = !session.query(sql).isEmpty();
         }
-        if (!undone || effects.has(Effects.UNNAMED) || effects.leavesStateBeyond(Effects.bit(PinCause.SETTING))) {
+        boolean lastLocks = dirt.lastLocking != null && dirt.lastLocking.takesLock();
+        if (!undone
+                || effects.has(Effects.UNNAMED)
+                || effects.leavesStateBeyond(Effects.bit(PinCause.SETTING) | Effects.bit(PinCause.SESSION_LOCK))
+                || (effects.takesLock() && !lastLocks && holdsLock())) {
             String backend = OwnSql.value(session.connection, "SELECT pg_catalog.pg_backend_pid()");
             if (backend.equals(session.firstBackend) && !session.facts.proxySharesSessions) {
                 return false;
@@ -269,10 +274,22 @@ final class PostgresReset {
                 notices.accept(Notice.SHARED_BY_PROXY);
             }
         }
+        if (lastLocks) {
+            notices.accept(Notice.LOCK_KEPT);
+        }
         if (thenSql != null) {
             OwnSql.execute(session.connection, thenSql);
         }
         return true;
+    }
+
+    private boolean holdsLock() throws SQLException {
+        try {
+            return !session.query(LOCKS).isEmpty();
+        } catch (SQLException e) {
+            OwnSql.throwUnlessRefusal(e);
+            return true;
+        }
     }
 
     void restoreSettings() throws SQLException {

@@ -79,9 +79,7 @@ final class PostgresSession extends DriverSession {
         try {
             firstBackend = OwnSql.value(connection, "SELECT pg_catalog.pg_backend_pid()");
         } catch (SQLException e) {
-            if (!OwnSql.isRefusal(e)) {
-                throw e;
-            }
+            OwnSql.throwUnlessRefusal(e);
         }
         proxied = !firstBackend.equals(Long.toString(id()));
         // The user's own set-up may build on these two, or override them.
@@ -90,6 +88,7 @@ final class PostgresSession extends DriverSession {
             scope.configure(configured.isolation(), configured.schema());
         }
         schema = perTransaction ? null : configured.schema();
+        reset.setupMayPrepare = configured.hasCustomSteps();
         pathNeedsSql = configured.hasCustomSteps() || switchesServers();
         return perTransaction;
     }
