@@ -43,6 +43,8 @@ class MySqlContractTest {
                             "GRANT auditor TO root@localhost",
                             "CREATE TRIGGER watch BEFORE INSERT ON watched FOR EACH ROW IF NEW.id < 0 THEN SET @tenant = 'trigger'; END IF",
                             "CREATE FUNCTION set_tenant(t text) RETURNS int DETERMINISTIC BEGIN SET @tenant = t; RETURN 1; END",
+                            "CREATE FUNCTION grab(n text) RETURNS int DETERMINISTIC RETURN GET_LOCK(concat('job ', n), 0)",
+                            "CREATE PROCEDURE grab_too(n text) DO GET_LOCK(concat('job ', n), 0)",
                             "CREATE PROCEDURE set_tenant_too(t text) SELECT t INTO @tenant"));
         }
         return DATABASES.get(server);
@@ -144,6 +146,139 @@ class MySqlContractTest {
                 }
                 assertThat(text(subject.source, readVariable())).isEmpty();
                 assertThat(subject.logins).hasValue(1);
+            }
+        }
+
+        @ParameterizedTest
+        @ValueSource(strings = {"", " ON DUPLICATE KEY UPDATE id = id"})
+        void stateIsRemovedAfterABatchThatIsSentRowByRow(String ending) throws Exception {
+            execute(outside, "DELETE FROM watched");
+            try (Subject subject = subject(Binding.SESSION, "")) {
+                try (Connection connection = subject.source.getConnection();
+                        PreparedStatement insert =
+                                connection.prepareStatement("INSERT INTO watched VALUES (?)" + ending)) {
+                    for (Object id : new Object[] {-3, "3"}) {
+                        insert.setObject(1, id);
+                        insert.addBatch();
+                    }
+                    insert.executeBatch();
+                }
+                assertThat(text(subject.source, readVariable())).isEmpty();
+            }
+        }
+
+        @ParameterizedTest
+        @ValueSource(strings = {"", "&useServerPrepStmts=true"})
+        void aBatchThatLeavesNothingCostsNoReset(String options) throws Exception {
+            try (var subject = new Subject(server.target(driver, databaseOn(server), options), Binding.SESSION, "")) {
+                for (String sql : new String[] {"INSERT INTO items (note) VALUES (?)", "UPDATE items SET note = ?"}) {
+                    subject.transaction(true, connection -> {
+                        try (PreparedStatement statement = connection.prepareStatement(sql)) {
+                            for (String note : new String[] {"a", "b"}) {
+                                statement.setString(1, note);
+                                statement.addBatch();
+                            }
+                            statement.executeBatch();
+                        }
+                    });
+                }
+                assertThat(column(outside, "SELECT note FROM items")).containsExactly("b", "b");
+                assertThat(subject.resets).isEmpty();
+            }
+        }
+
+        @Test
+        void stateIsRemovedAfterABatchThatAlsoControlsItsTransaction() throws Exception {
+            try (Subject subject = subject(Binding.SESSION, "")) {
+                try (Connection connection = subject.source.getConnection();
+                        Statement batch = connection.createStatement()) {
+                    batch.addBatch("BEGIN");
+                    batch.addBatch("INSERT INTO watched VALUES (-9)");
+                    batch.executeBatch();
+                }
+                assertThat(text(subject.source, readVariable())).isEmpty();
+            }
+        }
+
+        @Test
+        void whereTheReportIsHardToReadOnlyAStoredFunctionDirtiesAndPins() throws Exception {
+            try (Subject subject = subject(Binding.TRANSACTION, "queryTimeout=9s")) {
+                try (Connection handle = subject.source.getConnection()) {
+                    stream(handle, "SELECT sha2('a', 256)");
+                    assertThat(subject.resets).isEmpty();
+                    stream(handle, "SELECT set_tenant('ann')");
+                    assertThat(text(handle, readVariable())).isEqualTo("ann");
+                }
+                assertThat(text(subject.source, readVariable())).isEmpty();
+            }
+        }
+
+        private void stream(Connection connection, String sql) throws SQLException {
+            try (Statement statement = connection.createStatement()) {
+                statement.setFetchSize(driver.equals("mysql") ? Integer.MIN_VALUE : 1);
+                statement.executeQuery(sql).close();
+            }
+        }
+
+        @Test
+        void aResetKeepsTheIsolationAfterTheServersDefaultHasChanged() throws Exception {
+            String level = server == MySql.MYSQL ? "SELECT @@transaction_isolation" : "SELECT @@tx_isolation";
+            try (Subject subject = subject(Binding.SESSION, "transactionIsolation=REPEATABLE_READ")) {
+                try (Connection connection = subject.source.getConnection()) {
+                    execute(connection, setVariable("ann"), "SELECT 1");
+                    execute(outside, "SET GLOBAL TRANSACTION ISOLATION LEVEL READ COMMITTED");
+                }
+                assertThat(text(subject.source, level)).isEqualTo("REPEATABLE-READ");
+            } finally {
+                execute(outside, "SET GLOBAL TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+            }
+        }
+
+        @Test
+        void anInsertStoresTheRowCountOfTheStatementBefore() throws Exception {
+            // Without this option Connector/J runs a query of its own before each write.
+            try (Subject subject = subject(Binding.SESSION, "driver.useLocalSessionState=true")) {
+                execute(subject.source, "INSERT INTO items (note) VALUES ('a'), ('b')", phrases.lastKey());
+                execute(subject.source, "DELETE FROM items", "INSERT INTO items (note) VALUES (ROW_COUNT())");
+                assertThat(text(outside, "SELECT note FROM items")).isEqualTo("2");
+            }
+        }
+
+        @ParameterizedTest
+        @ValueSource(
+                strings = {
+                    "FUNCTION defined() RETURNS int DETERMINISTIC RETURN LAST_INSERT_ID()",
+                    "PROCEDURE defined() SELECT FOUND_ROWS()",
+                    "PROCEDURE defined(n text) BEGIN DO 1; SELECT GET_LOCK(n, 0), @@identity; END"
+                })
+        void aDefinitionIsNotTakenToRunItsBody(String definition) throws Exception {
+            execute(outside, "DROP FUNCTION IF EXISTS defined", "DROP PROCEDURE IF EXISTS defined");
+            try (Subject subject = subject(Binding.SESSION, "")) {
+                execute(subject.source, "CREATE " + definition);
+                assertFails("55000", () -> execute(subject.source, "CREATE TABLE copied SELECT LAST_INSERT_ID()"));
+            }
+            assertThat(logs.warnings()).isEmpty();
+        }
+
+        @ParameterizedTest
+        @ValueSource(strings = {"CALL grab_too('%s')", "SELECT grab('%s')"})
+        void aLockThatARoutineTakesLastIsKept(String call) throws Exception {
+            String name = driver + call.length();
+            try (Subject subject = subject(Binding.SESSION, "")) {
+                execute(subject.source, call.formatted(name));
+                execute(subject.source, setVariable("ann"), "SELECT 1");
+                assertThat(text(subject.source, readVariable())).isEmpty();
+                assertThat(isLocked("job " + name)).isTrue();
+                logs.awaitWarning("leaves a lock held");
+            }
+        }
+
+        @Test
+        void aResetSaysSoWhenItReleasesALockThatNobodySawTaken() throws Exception {
+            try (Subject subject = subject(Binding.SESSION, "")) {
+                execute(subject.source, "SELECT grab('unseen')", "SELECT 1");
+                execute(subject.source, setVariable("ann"), "SELECT 1");
+                logs.awaitWarning("released a lock");
             }
         }
 

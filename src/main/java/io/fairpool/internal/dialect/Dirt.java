@@ -24,7 +24,7 @@ public final class Dirt {
     /** Functions that were called, and that the catalog has yet to be asked about. */
     private @Nullable Set<String> unjudged;
 
-    /** Code may have left state, and the server's report could not be read. That calls for a reset, but pins nothing. */
+    /** State may have been left that the borrower did not ask for, as by a trigger. That calls for a reset, but no pin. */
     private boolean suspected;
 
     private boolean didWork;
@@ -49,9 +49,10 @@ public final class Dirt {
      * @param ofBorrower false for the return hook's, which leaves the borrower's last statement the last
      */
     public void note(Effects effects, @Nullable String sql, Collection<String> parameters, boolean ofBorrower) {
+        // A loan that sets the same thing twice is putting it back, and so does not rely on the leak.
         boolean repeats = sum != null && !Collections.disjoint(sum.names, effects.names);
         boolean lockedEarlier = sum != null && sum.takesLock();
-        boolean callsCode = noteFunctions(effects, sql);
+        boolean callsCode = !effects.functions.isEmpty() && (!facts.asksCatalog || noteFunctions(effects, sql));
         if (effects.pin() != null) {
             add(effects, sql);
         }
@@ -59,6 +60,7 @@ public final class Dirt {
         lockNames = union(lockNames, locks);
         if (ofBorrower && !effects.endsTransaction()) {
             didWork |= repeats || !effects.onlySetsState();
+            // After a typed lock, code that runs last must not make that lock look like its own.
             boolean mayLock = effects.takesLock() || (!lockedEarlier && (callsCode || effects.has(Effects.HIDES_CODE)));
             lastLocking = mayLock ? effects : null;
             lastLockNames = locks;
@@ -68,19 +70,18 @@ public final class Dirt {
         }
     }
 
-    private boolean noteFunctions(Effects effects, @Nullable String sql) {
+    /** Lets the catalog decide whether the statement's functions dirty the session. False if it has cleared them all. */
+    boolean noteFunctions(Effects effects, @Nullable String sql) {
         boolean callsCode = false;
-        if (!effects.functions.isEmpty() && facts.asksCatalog) {
-            for (String name : effects.functions) {
-                Boolean stateless = facts.functions.isStateless(name);
-                callsCode |= !Boolean.TRUE.equals(stateless);
-                if (Boolean.FALSE.equals(stateless) || (unjudged != null && unjudged.size() > Effects.MAX_NAMES)) {
-                    add(Effects.FUNCTION, sql);
-                } else if (stateless == null) {
-                    unjudged = unjudged == null ? new HashSet<>() : unjudged;
-                    unjudged.add(name);
-                    firstSql = firstSql == null ? sql : firstSql;
-                }
+        for (String name : effects.functions) {
+            Boolean stateless = facts.functions.isStateless(name);
+            callsCode |= !Boolean.TRUE.equals(stateless);
+            if (Boolean.FALSE.equals(stateless) || (unjudged != null && unjudged.size() > Effects.MAX_NAMES)) {
+                add(Effects.FUNCTION, sql);
+            } else if (stateless == null) {
+                unjudged = unjudged == null ? new HashSet<>() : unjudged;
+                unjudged.add(name);
+                firstSql = firstSql == null ? sql : firstSql;
             }
         }
         return callsCode;
@@ -102,8 +103,9 @@ public final class Dirt {
 
     /** The server reports that a statement changed the session. */
     void reported(Effects statement, @Nullable String sql) {
-        // The scanner's own finding explains the report, unless the statement also ran other code.
-        if (statement.pin() == null || statement.writes() || !statement.functions.isEmpty()) {
+        // A SET, or a SET TRANSACTION, explains the report, unless a trigger or function may have run too.
+        boolean explained = statement.pin() != null || statement.controlsTransaction();
+        if (!explained || statement.writes() || !statement.functions.isEmpty()) {
             add(Effects.FUNCTION, sql);
         }
     }

@@ -12,20 +12,14 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which functions leave no state in a session: those that the user lists, and on PostgreSQL those that the catalog
- * clears. A name stands for all its overloads in all schemas. Any thread may use it.
+ * Which functions leave no state in a session: those that the user lists, and those that the catalog clears. On MySQL
+ * it clears every name but a stored routine's. A name stands for all its overloads in all schemas. Any thread may use it.
  */
 final class FunctionCatalog {
     /** How long an answer holds, and so how long a function that someone else replaces can be misjudged. */
     private static final long TRUSTED_FOR = TimeUnit.SECONDS.toNanos(30);
 
     private static final int MAX_ANSWERS = 10_000;
-
-    /** Ids below 16384 are built in. A body in standard SQL is stored parsed, with 2078 for set_config. */
-    private static final String IS_STATEFUL = """
-            WHERE EXISTS (SELECT 1 FROM pg_catalog.pg_proc p
-            WHERE p.oid >= 16384 AND pg_catalog.lower(p.proname) = pg_catalog.lower(called::pg_catalog.name)
-            AND (p.provolatile = 'v' OR p::pg_catalog.text ~* 'set_config|:funcid 2078 '))""";
 
     private final Pattern listed;
     private final LongSupplier clock;
@@ -43,10 +37,6 @@ final class FunctionCatalog {
                 Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CASE);
     }
 
-    boolean isListed(String name) {
-        return listed.matcher(name).matches();
-    }
-
     /** Null if the catalog has to be asked. */
     @Nullable
     Boolean isStateless(String name) {
@@ -54,24 +44,21 @@ final class FunctionCatalog {
         if (answer != null && clock.getAsLong() - answer.at() < TRUSTED_FOR) {
             return answer.stateless();
         }
-        return isListed(name) ? Boolean.TRUE : null;
+        return listed.matcher(name).matches() ? Boolean.TRUE : null;
     }
 
     /** Asks the catalog. If the server refuses the question, every function counts as leaving state. */
     boolean areStateless(Set<String> names, DriverSession session) throws SQLException {
-        String values = names.stream()
-                .map(name -> "(" + OwnSql.postgresLiteral(name) + ")")
-                .collect(Collectors.joining(", "));
+        String sql = session instanceof MySqlSession ? statefulOnMySql(names) : statefulOnPostgres(names);
         long now = clock.getAsLong();
         Set<String> stateful = new HashSet<>();
         try {
-            session.queryOutsideTransaction(
-                            "SELECT called FROM (VALUES " + values + ") AS names(called) " + IS_STATEFUL)
-                    .forEach(row -> stateful.add(row.get(0)));
-        } catch (SQLException e) {
-            if (!OwnSql.isRefusal(e)) {
-                throw e;
+            session.queryOutsideTransaction(sql).forEach(row -> stateful.add(row.get(0)));
+            if (!names.containsAll(stateful)) {
+                stateful.addAll(names); // A package, or another spelling: it may stand for any of them.
             }
+        } catch (SQLException e) {
+            OwnSql.throwUnlessRefusal(e);
             stateful.addAll(names);
         }
         if (answers.size() > MAX_ANSWERS) {
@@ -79,6 +66,21 @@ final class FunctionCatalog {
         }
         names.forEach(name -> answers.put(name, new Answer(!stateful.contains(name), now)));
         return stateful.isEmpty();
+    }
+
+    /** Ids below 16384 are built in. A body in standard SQL is stored parsed, with 2078 for set_config. */
+    private static String statefulOnPostgres(Set<String> names) {
+        return """
+                SELECT called FROM pg_catalog.unnest(ARRAY[%s]) AS names(called)
+                WHERE EXISTS (SELECT 1 FROM pg_catalog.pg_proc p
+                WHERE p.oid >= 16384 AND pg_catalog.lower(p.proname) = pg_catalog.lower(called::pg_catalog.name)
+                AND (p.provolatile = 'v' OR p::pg_catalog.text ~* 'set_config|:funcid 2078 '))""".formatted(OwnSql.list(names, OwnSql::postgresLiteral));
+    }
+
+    /** MariaDB does not list the functions inside a package. */
+    private static String statefulOnMySql(Set<String> names) {
+        return "SELECT lower(routine_name) FROM information_schema.routines WHERE routine_name IN ("
+                + OwnSql.list(names, OwnSql::mySqlLiteral) + ") OR routine_type = 'PACKAGE'";
     }
 
     void forget() {

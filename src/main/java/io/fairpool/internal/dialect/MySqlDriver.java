@@ -1,5 +1,7 @@
 package io.fairpool.internal.dialect;
 
+import java.lang.reflect.Field;
+import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.sql.Connection;
@@ -16,6 +18,8 @@ abstract class MySqlDriver {
     final VendorApi.Call id;
     final VendorApi.Call key;
     final VendorApi.Call status;
+
+    boolean batchChangedState;
 
     private MySqlDriver(VendorApi api, VendorApi.Call id, VendorApi.Call key, VendorApi.Call status) {
         this.api = api;
@@ -47,11 +51,10 @@ abstract class MySqlDriver {
         return false;
     }
 
-    /** Starts to watch the replies to a batch. */
-    void beforeBatch() {}
+    /** Starts to set {@link #batchChangedState} from each reply, since the flags keep only the last. False if it cannot. */
+    abstract boolean watchBatch();
 
-    /** Whether any reply to the batch reported a change; null if only the last one can be read. */
-    abstract @Nullable Boolean batchChangedState(Effects effects);
+    void stopWatching() {}
 
     /** Whether the flags are those of the statement's last reply, and not from before a stream of rows. */
     abstract boolean hasFinalFlags(Statement statement) throws SQLException;
@@ -72,8 +75,6 @@ abstract class MySqlDriver {
 
         /** Kept here because the driver holds it weakly. */
         private final @Nullable Object listener;
-
-        private boolean batchChangedState;
 
         ConnectorJ(VendorApi api) throws ReflectiveOperationException, SQLException {
             super(
@@ -139,14 +140,8 @@ abstract class MySqlDriver {
         }
 
         @Override
-        void beforeBatch() {
-            batchChangedState = false;
-        }
-
-        @Override
-        @Nullable
-        Boolean batchChangedState(Effects effects) {
-            return listener == null ? null : batchChangedState;
+        boolean watchBatch() {
+            return listener != null;
         }
 
         /** The flags are blank while rows stream. */
@@ -180,11 +175,14 @@ abstract class MySqlDriver {
 
     private static final class MariaDb extends MySqlDriver {
         private final VendorApi.Call warnings;
+        private final VendorApi.Call client;
         private final boolean hasSeveralHosts;
         private final boolean serverIsMariaDb;
+        private @Nullable Object watched;
 
         MariaDb(VendorApi api) throws ReflectiveOperationException, SQLException {
             super(api, api.call("getThreadId"), api.call("getContext"), api.call("getContext", "getServerStatus"));
+            client = api.call("getClient");
             warnings = api.call("getContext", "getWarning");
             hasSeveralHosts = !"NONE".equals(String.valueOf(option("haMode")));
             serverIsMariaDb = Boolean.TRUE.equals(
@@ -211,14 +209,43 @@ abstract class MySqlDriver {
             return warnings.number() != 0;
         }
 
-        /** The rows of one prepared insert go to MariaDB as one command, with one reply. */
+        /** The driver has no listener, so a proxy stands in for the object to which it gives each reply's flags. */
         @Override
-        @Nullable
-        Boolean batchChangedState(Effects effects) {
-            if (!serverIsMariaDb || !effects.generatesKey() || effects.has(Effects.SEVERAL_STATEMENTS)) {
-                return null;
+        boolean watchBatch() {
+            Object context = key.value();
+            try {
+                Object owner = client.value();
+                // A client that replays transactions or has several hosts declares no such field, and casts the object.
+                Field field = VendorApi.field(owner, "context");
+                Class<?> type = field.getType();
+                field.set(
+                        owner,
+                        Proxy.newProxyInstance(
+                                type.getClassLoader(), new Class<?>[] {type}, (self, method, arguments) -> {
+                                    if (method.getName().equals("setServerStatus")) {
+                                        batchChangedState |= ((Integer) arguments[0] & MySqlSession.STATE_CHANGED) != 0;
+                                    }
+                                    try {
+                                        return method.invoke(context, arguments);
+                                    } catch (InvocationTargetException e) {
+                                        throw e.getCause();
+                                    }
+                                }));
+                watched = context;
+                return true;
+            } catch (ReflectiveOperationException | IllegalArgumentException anotherDesign) {
+                return false;
             }
-            return (status.number() & MySqlSession.STATE_CHANGED) != 0;
+        }
+
+        @Override
+        void stopWatching() {
+            try {
+                Object owner = client.value();
+                VendorApi.field(owner, "context").set(owner, watched);
+            } catch (ReflectiveOperationException e) {
+                throw new IllegalStateException("the driver's context cannot be put back", e);
+            }
         }
 
         @Override
@@ -237,7 +264,7 @@ abstract class MySqlDriver {
             Object command = api.load("org.mariadb.jdbc.message.client.ResetPacket")
                     .getField("INSTANCE")
                     .get(null);
-            VendorApi.invoke(VendorApi.invoke(api.target(), "getClient"), "execute", command, true);
+            VendorApi.invoke(client.value(), "execute", command, true);
             VendorApi.invoke(key.value(), "resetPrepareCache");
             VendorApi.invoke(key.value(), "setTransactionIsolationLevel", (Object) null);
         }

@@ -25,9 +25,13 @@ final class MySqlReset {
     private static final Pattern NOT_TO_SET = Pattern.compile(
             "autocommit|(character_set|collation)_database|max_user_connections|max_allowed_packet|net_buffer_length|gtid_.*");
 
-    /** Always set: the handshake chose them, or a driver caches them from the server's reports. */
+    /**
+     * Set again even if they were the server's defaults, which may have changed since: the handshake chose them, or the
+     * driver or the pool remembers them.
+     */
     private static final Pattern ALWAYS_SET =
-            Pattern.compile("character_set_(client|connection|results)|collation_connection|time_zone");
+            Pattern.compile("character_set_(client|connection|results)|collation_connection|time_zone|sql_mode"
+                    + "|(tx|transaction)_(isolation|read_only)");
 
     private static final String IDENTITY = "SELECT DATABASE() /*!80000 , CURRENT_ROLE() */ /*M! , CURRENT_ROLE() */";
     private static final String RELEASE_ALL =
@@ -40,6 +44,7 @@ final class MySqlReset {
     private static final String USER_VARIABLES = "SELECT variable_name FROM /*M! information_schema.user_variables */"
             + " /*!80000 performance_schema.user_variables_by_thread WHERE thread_id = PS_CURRENT_THREAD_ID() */";
 
+    private static final int MAX_ROUTINES = 256;
     private static final int UNKNOWN_PREPARED_STATEMENT = 1243;
 
     private final MySqlSession session;
@@ -56,6 +61,12 @@ final class MySqlReset {
     /** How many of the statements that {@link #UNLISTABLE} counts were the borrowers' own, whose names the scanner saw. */
     int namedStatements;
 
+    /** What the present loan's latest statement called. The server does not report a lock that a routine takes. */
+    Set<String> lastRoutines = Set.of();
+
+    /** What the last statement of each loan since the last reset called. */
+    private final Set<String> routinesToCheck = new HashSet<>();
+
     MySqlReset(MySqlSession session) {
         this.session = session;
     }
@@ -65,9 +76,7 @@ final class MySqlReset {
             identity = rows(IDENTITY).get(0);
             variables = readVariables();
         } catch (SQLException e) {
-            if (!OwnSql.isRefusal(e)) {
-                throw e;
-            }
+            OwnSql.throwUnlessRefusal(e);
         }
     }
 
@@ -120,9 +129,10 @@ final class MySqlReset {
     /** Keeps the locks of the loan's last statement, and those kept before, and releases the others. */
     private void sortLocks(Dirt dirt, Consumer<Notice> notices) throws SQLException {
         Effects last = dirt.lastLocking;
-        boolean unnamed = last != null
-                && last.takesLock()
-                && (last.has(Effects.LOCK_IS_COMPUTED) || dirt.lastLockNames.isEmpty());
+        boolean unnamed = routineTookLock()
+                || (last != null
+                        && last.takesLock()
+                        && (last.has(Effects.LOCK_IS_COMPUTED) || dirt.lastLockNames.isEmpty()));
         Set<String> held =
                 held(Stream.concat(keptLocks.stream(), dirt.lockNames.stream()).toList());
         Set<String> kept = new HashSet<>(held);
@@ -141,11 +151,34 @@ final class MySqlReset {
                     // A lock is held as many times as it was taken.
                 }
             }
-        } else if (!released && dirt.effects().has(Effects.LOCK_IS_COMPUTED | Effects.OWNS_TRANSACTIONS)) {
+        } else if (!released) {
             released = !OwnSql.value(session.connection, RELEASE_ALL).equals("0");
         }
         if (released) {
             notices.accept(Notice.LOCK_RELEASED);
+        }
+    }
+
+    void noteLastRoutines() {
+        if (!lastRoutines.isEmpty() && routinesToCheck.size() < MAX_ROUTINES) {
+            routinesToCheck.addAll(lastRoutines);
+        }
+        lastRoutines = Set.of();
+    }
+
+    /** Whether a loan has ended with a routine whose text takes a lock and releases none. */
+    private boolean routineTookLock() throws SQLException {
+        noteLastRoutines();
+        String names = OwnSql.list(routinesToCheck, OwnSql::mySqlLiteral);
+        routinesToCheck.clear();
+        String sql = "SELECT 1 FROM information_schema.routines WHERE routine_name IN (" + names + ")"
+                + " AND lower(routine_definition) LIKE '%get_lock%'"
+                + " AND lower(routine_definition) NOT LIKE '%release_lock%'";
+        try {
+            return !names.isEmpty() && !rows(sql).isEmpty();
+        } catch (SQLException e) {
+            OwnSql.throwUnlessRefusal(e);
+            return false;
         }
     }
 
@@ -160,9 +193,7 @@ final class MySqlReset {
                 }
             } catch (SQLException e) {
                 // A parameter of the same statement, which is no valid name.
-                if (!OwnSql.isRefusal(e)) {
-                    throw e;
-                }
+                OwnSql.throwUnlessRefusal(e);
             }
         }
         return held;
@@ -201,9 +232,7 @@ final class MySqlReset {
                 undo(sql);
             }
         } catch (SQLException e) {
-            if (!OwnSql.isRefusal(e)) {
-                throw e;
-            }
+            OwnSql.throwUnlessRefusal(e);
             return false;
         }
         set(wanted, readVariables().keySet());

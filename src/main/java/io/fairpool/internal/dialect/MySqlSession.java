@@ -4,6 +4,7 @@ import io.fairpool.api.PinCause;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +23,7 @@ final class MySqlSession extends DriverSession {
 
     private boolean tracked;
     private boolean inBatch;
+    private boolean batchIsWatched;
 
     private MySqlSession(Connection connection, ServerFacts facts, MySqlDriver driver) {
         super(connection, facts);
@@ -45,9 +47,7 @@ final class MySqlSession extends DriverSession {
                 tracked = has(STATE_CHANGED);
             }
         } catch (SQLException e) {
-            if (!OwnSql.isRefusal(e)) {
-                throw e;
-            }
+            OwnSql.throwUnlessRefusal(e);
         }
         return false;
     }
@@ -121,24 +121,32 @@ final class MySqlSession extends DriverSession {
     /** The pool's own SETs have been sent by now. */
     @Override
     public void statementStarts() {
-        driver.beforeBatch();
+        driver.batchChangedState = false;
+        batchIsWatched = inBatch && tracked && driver.watchBatch();
     }
 
     @Override
     public void afterStatement(Effects effects, @Nullable String sql, @Nullable Statement statement, Dirt dirt)
             throws SQLException {
+        if (batchIsWatched) {
+            driver.stopWatching();
+        }
         if (statement != null
                 && (effects.hasCause(PinCause.TEMPORARY_TABLE) || effects.hasCause(PinCause.PREPARE))
                 && effects.setsState()) {
             reset.namedStatements++;
         }
+        reset.lastRoutines = dirt.lastLocking == null ? Set.of() : dirt.lastLocking.functions;
         Boolean changed = (tracked && statement != null) ? report(effects, statement) : null;
         if (changed == null) {
             // Without any tracking, suspecting each write of a trigger would reset nearly every loan.
-            if ((tracked && effects.writes()) || !effects.functions.stream().allMatch(facts.functions::isListed)) {
+            if (tracked && effects.writes()) {
                 dirt.suspect();
             }
-        } else if (changed && !effects.controlsTransaction()) {
+            if (!effects.has(Effects.HIDES_CODE)) {
+                dirt.noteFunctions(effects, sql);
+            }
+        } else if (changed) {
             dirt.reported(effects, sql);
         }
     }
@@ -147,7 +155,7 @@ final class MySqlSession extends DriverSession {
     private @Nullable Boolean report(Effects effects, Statement statement) throws SQLException {
         Boolean changed;
         if (inBatch) {
-            changed = driver.batchChangedState(effects);
+            changed = batchIsWatched ? driver.batchChangedState : null;
         } else if (has(STATE_CHANGED)) {
             // While rows stream, the flag may still be that of the pool's own SET.
             changed = (effects.isPlainRead() && !driver.hasFinalFlags(statement)) ? null : true;
@@ -158,12 +166,21 @@ final class MySqlSession extends DriverSession {
     }
 
     @Override
-    public boolean losesTrackOfModes(Effects effects, Dirt dirt) {
-        return dirt.needsReset();
+    public void loanEnded() {
+        reset.noteLastRoutines();
     }
 
     @Override
+    public boolean losesTrackOfModes(Effects effects, Dirt dirt) {
+        return dirt.needsReset() || dirt.hasUnjudgedFunctions();
+    }
+
+    /** Any statement overwrites the outcome that {@code ROW_COUNT()} reads. */
+    @Override
     public boolean forgetKey(Effects next) throws SQLException {
+        if (next.readsOutcome()) {
+            return false;
+        }
         OwnSql.execute(connection, "DO LAST_INSERT_ID(0)");
         return true;
     }

@@ -7,7 +7,7 @@ import java.util.function.LongSupplier;
 public final class ServerFacts {
     final FunctionCatalog functions;
 
-    /** Whether calls of functions are judged by the catalog. */
+    /** Whether the catalog judges every call of a function, since the server reports no changes. */
     volatile boolean asksCatalog;
 
     /** How many ways to reset a session the server has refused, the fullest first. */

@@ -159,7 +159,7 @@ final class TransactionBinding extends Binding {
                     return false;
                 }
                 keepWarnings(loan);
-                session.dirt().judgeFunctions(session.driver());
+                session.judgeFunctions();
                 notePin(loan);
                 if (schemaInDoubt) {
                     DriverSession.SchemaStep step = session.driver().saveSchema();

@@ -181,6 +181,14 @@ public final class Session {
         state.afterSql(effects, answered != null, !dirt.isEmpty() && driver.losesTrackOfModes(effects, dirt));
     }
 
+    /** Asks the catalog whether the functions called so far have dirtied the session. No transaction may be open. */
+    public void judgeFunctions() throws SQLException {
+        if (dirt.hasUnjudgedFunctions()) {
+            history.overwritten();
+            dirt.judgeFunctions(driver);
+        }
+    }
+
     /** For each new statement; 0 leaves it to the driver. */
     public int queryTimeoutSeconds() {
         return setup.queryTimeoutSeconds;
