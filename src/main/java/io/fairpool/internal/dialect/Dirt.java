@@ -114,12 +114,12 @@ public final class Dirt {
         suspected = true;
     }
 
-    /** The loan is more than a call that sets state for later loans, as one with a transaction or a hook is. */
+    /** The loan may use the state that it sets, so it is not taken to {@linkplain #reliesOnLeak rely on the leak}. */
     public void noteWork() {
         didWork = true;
     }
 
-    /** What has run so far was the borrow hook's. */
+    /** What has run so far was a hook's: it causes no warning, and none of its locks is kept. */
     public void excuse() {
         didWork = true;
         lastLocking = null;

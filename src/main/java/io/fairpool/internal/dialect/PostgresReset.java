@@ -224,7 +224,7 @@ final class PostgresReset {
         return true;
     }
 
-    /** Where locks cannot be listed: returns whether the loan did nothing but take one that is to stay, or release one. */
+    /** Whether the loan only released locks or ended by taking one, so that nothing is to be undone. */
     private boolean keepsOnlyLock(Dirt dirt, Consumer<Notice> notices) {
         boolean lastLocks = dirt.lastLocking != null && dirt.lastLocking.takesLock();
         keepsUnlistedLock |= lastLocks;

@@ -70,10 +70,11 @@ public final class TransactionScope {
     private final Set<String> changedBackends = new HashSet<>(0);
     private @Nullable List<String> beforeCommit;
 
-    /** How sure the next call is to run inside a transaction that the pool opens for it. */
+    /** What the pool knows of whether the next call reaches the server. */
     public enum Reach {
         /** It may query the server. */
         MAYBE,
+        /** It runs SQL. */
         STATEMENT,
         /** The pool may not see its transactions begin. */
         UNSEEN

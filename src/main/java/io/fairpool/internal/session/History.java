@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 public final class History {
     private static final AtomicLong NUMBERS = new AtomicLong();
 
-    // Users other than a Trail. They are numbers so that an idle session keeps nothing of a borrower.
+    // A user is a Trail's id or one of these: a number, so that an idle session holds no reference to a borrower.
     private static final long NOBODY = 0;
     private static final long PRESENT_LOAN = -1;
     private static final long EARLIER_LOAN = -2;
@@ -30,10 +30,10 @@ public final class History {
     private long lastUser = NOBODY;
     private long keyOwner = NOBODY;
 
-    /** The session may still hold the key of the owner before. */
+    /** The key was not forgotten when its owner changed, so it may still be the previous owner's. */
     private boolean inherited;
 
-    /** The owner has run an insert, and not only something that may draw a key. */
+    /** The owner has run an insert, rather than only an update or a function that might have drawn a key. */
     private boolean inserted;
 
     /** The owner has left a key on another session, and is not yet known to have a newer one here. */
@@ -87,7 +87,8 @@ public final class History {
 
     /** Whether the read might give 0 in place of the key that the handle left on another session. */
     private boolean mayMissKey(Effects effects) throws SQLException {
-        // Inserts of the same text have not run yet, and asking would change an outcome that is being read.
+        // The server is asked only if that can tell: not before the text's own insert has run, not about a sequence,
+        // and not if the question would overwrite an outcome that the text reads.
         return driver.readsMissingKeyAsZero()
                 && (effects.readsOwnKey()
                         || effects.readsOutcome()

@@ -66,7 +66,7 @@ public final class SessionState {
     /** The driver has been called since the last transaction ended, and so may have opened another. */
     private boolean working;
 
-    /** A statement has run with auto-commit off since then. */
+    /** A statement has run with auto-commit off since the last transaction ended. */
     private boolean uncommitted;
 
     /** The borrower's transaction has run plain reads, and has not yet begun on the server. */
@@ -288,7 +288,7 @@ public final class SessionState {
         beforeWork(wanted, null);
     }
 
-    /** Outside a transaction the driver refuses a savepoint, and none must be opened for it. */
+    /** Under auto-commit the driver refuses a savepoint, so the pool must not open a transaction for it. */
     public void beforeSavepoint(int wanted) throws SQLException {
         if (AUTO_COMMIT.isOn(Mode.fill(wanted, base)) && !enlisted) {
             sync(wanted);
@@ -543,7 +543,7 @@ public final class SessionState {
         return (changed & ~MODES) != 0;
     }
 
-    /** Puts back the settings other than the modes, where that opens no transaction whatever the modes are. */
+    /** Puts back every setting but the modes, which stay as they are. */
     void restoreOthers() throws SQLException {
         int modes = has;
         int changedModes = changed & MODES;
@@ -552,7 +552,7 @@ public final class SessionState {
         changed |= changedModes;
     }
 
-    /** Puts back each setting but those to skip, and the network timeout, which limits this work too. */
+    /** Puts back each setting that is not skipped. The network timeout is left to the time limit around this work. */
     void restore(int skipped) throws SQLException {
         changed |= scope == null ? 0 : scope.widenedSettings();
         for (SessionSetting setting : SessionSetting.values()) {
