@@ -62,10 +62,10 @@ class SqlScannerTest {
             DECLARE c CURSOR FOR SELECT 1                               => none
             DECLARE c CURSOR WITH HOLD FOR SELECT 1                     => pin:cursor
             LISTEN news                                                 => pin:listen
-            PREPARE p AS SELECT 1                                       => settings controls inserts pin:prepare
+            PREPARE p AS SELECT 1                                       => pin:prepare
             {? = call f}                                                => settings controls inserts pin:procedure
             DO $$ BEGIN END $$                                          => settings controls inserts pin:procedure
-            LOAD 'x'                                                    => settings controls inserts pin:unknown_sql
+            LOAD 'x'                                                    => settings pin:setting
             SELECT 'open                                                => settings controls inserts pin:unknown_sql
             """)
     void postgres(String sql, String expected) {
