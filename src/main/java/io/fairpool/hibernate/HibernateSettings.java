@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.Properties;
 import java.util.Set;
 import java.util.function.IntConsumer;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -20,7 +21,7 @@ final class HibernateSettings {
     private static final List<String> OWN_PREFIXES = List.of("hibernate.hikari.", "hibernate.fairpool.");
     private static final String DISABLES_AUTO_COMMIT = "provider_disables_autocommit";
 
-    /** The pool's name for each key under {@code hibernate.connection}. The keys in no table are the driver's. */
+    /** Maps keys under {@code hibernate.connection} to the pool's. Keys that no table lists go to the driver. */
     private static final Map<String, String> CONNECTION_KEYS = Map.of(
             "url", "url",
             "username", "username",
@@ -107,8 +108,13 @@ final class HibernateSettings {
         }
         String text = value.toString().strip();
         if (text.matches("\\d{1,9}") && Integer.parseInt(text) >= least && Integer.parseInt(text) <= most) {
-            setter.accept(Integer.parseInt(text));
-            return true;
+            try {
+                setter.accept(Integer.parseInt(text));
+                return true;
+            } catch (IllegalArgumentException tooLarge) {
+                LOG.warn("{}{} is ignored: {}", CONNECTION, key, tooLarge.getMessage());
+                return false;
+            }
         }
         String range = most == Integer.MAX_VALUE ? "at least " + least : "at most " + most;
         LOG.warn("{}{} is ignored: with the pool's other settings it must be a number, {}", CONNECTION, key, range);
@@ -119,9 +125,10 @@ final class HibernateSettings {
     private boolean isOverridden(String name) {
         return OWN_PREFIXES.stream()
                 .flatMap(prefix -> under(prefix).entrySet().stream())
-                .anyMatch(own -> letters(own.getKey()).equals("settings")
-                        ? letters(own.getValue()).contains(letters(name))
-                        : letters(own.getKey()).equals(letters(name)));
+                .flatMap(own -> letters(own.getKey()).equals("settings")
+                        ? Stream.of(own.getValue().toString().split("[=;'\\r\\n]"))
+                        : Stream.of(own.getKey().toString()))
+                .anyMatch(key -> letters(key).equals(letters(name)));
     }
 
     private static String letters(Object text) {

@@ -93,7 +93,7 @@ class PooledConnectionProviderTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"0, 0, 10", "2, 5, 10", "2, 12, 12"})
+    @CsvSource({"0, 0, 10", "10001, 0, 10", "2, 5, 10", "2, 12, 12"})
     void aLeftoverPoolSizeThatCannotHoldIsIgnoredWithAWarning(int poolSize, int minimumIdle, int maxSize) {
         try (var logs = new Logs()) {
             configure(Map.of("hibernate.connection.pool_size", poolSize, "hibernate.hikari.minimumIdle", minimumIdle));
@@ -109,6 +109,13 @@ class PooledConnectionProviderTest {
         configure(Map.of("hibernate.connection.pool_size", 0, "hibernate.connection.min_pool_size", 5, key, value));
 
         assertThat(pool.getMaxSize()).isEqualTo(3);
+    }
+
+    @Test
+    void aPoolSizeAppliesBesideSettingsThatOnlyResembleTheMaximum() {
+        configure(Map.of("hibernate.connection.pool_size", 7, "hibernate.fairpool.settings", "driver.cacheMaxSize=3"));
+
+        assertThat(pool.getMaxSize()).isEqualTo(7);
     }
 
     @Test
