@@ -26,7 +26,9 @@ final class Refusals {
     private static final String PGPOOL_PROBE =
             "SHOW pool_version /* Fairpool looks for Pgpool-II: an error is the good answer */";
     private static final String UNKNOWN_PARAMETER = "42704";
-    private static final Pattern COMMENT = Pattern.compile("--[^\\r\\n]*|(?s:/\\*.*?\\*/)");
+    /** Group 1 matches a string, so that a comment marker inside one starts no comment. */
+    private static final Pattern COMMENT = Pattern.compile("('[^']*+')|--[^\\r\\n]*|(?s:/\\*.*?\\*/)");
+
     private static final Pattern UNLOCKS = Pattern.compile("(?i)\\bdiscard\\s+all\\b|\\bpg_advisory_unlock_all\\b");
     private static final Pattern SEVERAL_HOSTS = Pattern.compile("//[^/?]*,");
 
@@ -39,7 +41,7 @@ final class Refusals {
     static void requireSafeSettings(Settings settings) {
         for (Setting<String> setting : List.of(RESET_SQL, INIT_SQL, VALIDATION_SQL)) {
             String sql = settings.isSet(setting) ? settings.get(setting) : "";
-            Matcher unlocks = UNLOCKS.matcher(COMMENT.matcher(sql).replaceAll(" "));
+            Matcher unlocks = UNLOCKS.matcher(COMMENT.matcher(sql).replaceAll("$1 "));
             if (unlocks.find()) {
                 throw new IllegalArgumentException(setting + " cannot contain "
                         + unlocks.group().replaceAll("\\s+", " ")

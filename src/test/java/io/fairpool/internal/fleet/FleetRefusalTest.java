@@ -34,6 +34,7 @@ class FleetRefusalTest extends FleetFixture {
                 "resetSql=reset all;discard\n\tAll;",
                 "resetSql=DISCARD /* really */ ALL",
                 "resetSql=DO $$ BEGIN PERFORM pg_catalog.pg_advisory_unlock_all(); END $$",
+                "resetSql=SELECT '--', pg_advisory_unlock_all()",
                 "initSql=DISCARD ALL",
                 "validationSql=SELECT pg_advisory_unlock_all()"
             })
