@@ -5,7 +5,6 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import io.fairpool.internal.dialect.JdbcWork;
 import io.fairpool.internal.fleet.Census.Row;
 import io.fairpool.internal.fleet.LockLayout.Lock;
-import io.fairpool.internal.fleet.Sites.Site;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -54,7 +53,7 @@ final class ControlConnection {
     }
 
     /** Checks that a fleet is safe on this server, before leaving any trace on it, joins, and returns where. */
-    Site join(String poolName, boolean firstTime) throws SQLException {
+    Site join(String fleet, String poolName, boolean firstTime) throws SQLException {
         Refusals.requirePostgres(connection.getMetaData());
         connection.setNetworkTimeout(Runnable::run, NETWORK_TIMEOUT_MILLIS);
         connection.setAutoCommit(true);
@@ -68,7 +67,7 @@ final class ControlConnection {
         directory.sign(poolName);
         change(List.of(membership), List.of());
         census(); // If pg_locks cannot be read, that is the error to start with.
-        return Site.of(poolName, connection);
+        return new Site(fleet, poolName, connection);
     }
 
     int pid() {

@@ -9,7 +9,6 @@ import io.fairpool.api.Credentials;
 import io.fairpool.internal.fleet.Claims.Claim;
 import io.fairpool.internal.fleet.Planner.Plan;
 import io.fairpool.internal.fleet.Planner.Wish;
-import io.fairpool.internal.fleet.Sites.Site;
 import io.fairpool.internal.keeper.Steering;
 import io.fairpool.internal.runtime.Clock;
 import io.fairpool.internal.runtime.Workers;
@@ -57,15 +56,16 @@ final class Coordinator {
     private final Steering pool;
     private final int budget;
     private final int reserve;
-    private final Observer observer;
+    private final String fleet;
     private final FleetLog log;
-    private final Schedule schedule;
+    private final Schedule schedule = new Schedule();
     private final Planner<Session> planner = new Planner<>();
 
+    private volatile @Nullable Roster roster;
     private @Nullable ControlConnection control;
     private @Nullable ControlConnection onWrongServer;
     private @Nullable Thread thread;
-    private boolean everJoined;
+    private volatile boolean everJoined;
     private boolean inService = true;
     private boolean closed;
     private int want;
@@ -92,9 +92,8 @@ final class Coordinator {
         budget = settings.get().get(SettingsTable.FLEET_BUDGET);
         reserve = settings.get().get(SettingsTable.FLEET_RESERVE);
         log = new FleetLog(settings.get(), pool.log());
-        observer = new Observer(settings.get().get(SettingsTable.FLEET_NAME), log);
+        fleet = settings.get().get(SettingsTable.FLEET_NAME);
         shortOfSlotsUntil = clock.nanos();
-        schedule = new Schedule();
     }
 
     /**
@@ -113,7 +112,7 @@ final class Coordinator {
     /** The fleet at the last census, or null outside the fleet. Takes no lock. */
     @Nullable
     Roster roster() {
-        return observer.roster();
+        return roster;
     }
 
     /** Returns null if no slot is to be had just now. Otherwise call {@link #filled} or {@link #unfilled}. */
@@ -249,12 +248,12 @@ final class Coordinator {
 
     private void join(Credentials credentials, long loginBound) throws SQLException {
         // The first login may have to wake the server. After that, one that hangs must soon make way for the next.
-        boolean first = !hasEverJoined();
+        boolean first = !everJoined;
         long bound = first ? loginBound : Math.min(loginBound, JOIN_TIMEOUT);
         var fresh = new ControlConnection(factory.connect(credentials, bound), layout, budget);
         boolean installed = false;
         try {
-            installed = install(fresh, fresh.join(settings.get().get(SettingsTable.NAME), first));
+            installed = install(fresh, fresh.join(fleet, settings.get().get(SettingsTable.NAME), first));
         } finally {
             if (!installed) {
                 fresh.close();
@@ -262,19 +261,14 @@ final class Coordinator {
         }
     }
 
-    private synchronized boolean hasEverJoined() {
-        return everJoined;
-    }
-
     private synchronized boolean install(ControlConnection fresh, Site site) {
         if (!needsToJoin()) {
             return false;
         }
-        Thread created = workers.newThread("fleet", () -> serve(fresh));
+        Thread created = workers.newThread("fleet", () -> serve(fresh, site));
         created.start();
         thread = created;
         control = fresh;
-        observer.joined(site);
         everJoined = true;
         limit = Math.max(1, limit);
         hurry();
@@ -297,11 +291,12 @@ final class Coordinator {
     }
 
     /** The life of a control connection's thread. */
-    private void serve(ControlConnection current) {
+    private void serve(ControlConnection current, Site site) {
         try {
+            Site.add(site);
             while (awaitNextCensus(current)) {
-                Plan<Session> plan = exchange(current);
-                if (adopt(plan.takesTickets() ? exchange(current) : plan)) {
+                Plan<Session> plan = exchange(current, site);
+                if (adopt(plan.takesTickets() ? exchange(current, site) : plan)) {
                     pool.wake();
                 }
             }
@@ -310,7 +305,7 @@ final class Coordinator {
                 log.lostControl(e, settings.get().secrets());
             }
         } finally {
-            leave(current);
+            leave(current, site);
         }
     }
 
@@ -328,12 +323,13 @@ final class Coordinator {
         return false;
     }
 
-    private void leave(ControlConnection current) {
+    private void leave(ControlConnection current, Site site) {
         try {
             synchronized (this) {
                 planner.claims.shrinkTo(0);
             }
-            observer.left();
+            roster = null;
+            Site.remove(site);
         } finally {
             current.close();
             synchronized (this) {
@@ -344,12 +340,12 @@ final class Coordinator {
         }
     }
 
-    private Plan<Session> exchange(ControlConnection current) throws SQLException {
+    private Plan<Session> exchange(ControlConnection current, Site site) throws SQLException {
         synchronized (this) {
             planner.claims.beforeCensus(Session::isGone);
             schedule.censusBegan(clock.nanos());
         }
-        observer.beforeCensus();
+        Site apart = Site.apartFrom(site); // Reported only if the census succeeds, which rules out a failover.
         Census census = current.census();
         Plan<Session> plan = step(census, current);
         current.change(plan.lock(), plan.unlock());
@@ -358,7 +354,12 @@ final class Coordinator {
             log.lostSlot();
         }
         retire(plan.condemned().beyondBudget(), CloseReason.SURPLUS);
-        observer.observe(census, plan, current.pid(), current.clients(census));
+        Roster latest = Roster.of(fleet, census, current.pid(), plan.budget(), plan.reserve(), current.clients(census));
+        roster = latest;
+        log.observe(census, latest);
+        if (apart != null && Site.firstToReport(site)) {
+            log.severalDatabases(site, apart);
+        }
         return plan;
     }
 

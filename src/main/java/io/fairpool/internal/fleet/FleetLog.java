@@ -1,6 +1,5 @@
 package io.fairpool.internal.fleet;
 
-import io.fairpool.internal.fleet.Sites.Site;
 import io.fairpool.internal.runtime.Log;
 import io.fairpool.internal.secrets.Secrets;
 import io.fairpool.internal.settings.Settings;
@@ -30,7 +29,7 @@ final class FleetLog {
         reserve = ownReserve;
     }
 
-    void observe(Census census, Planner.Plan<?> plan, Roster roster) {
+    void observe(Census census, Roster roster) {
         if (outside) {
             log.info("{} is back in fleet {}", pool, fleet);
         }
@@ -46,13 +45,13 @@ final class FleetLog {
                         pool,
                         fleet,
                         budgets,
-                        plan.budget(),
-                        roster.names(other -> other.budget() == plan.budget()),
+                        roster.budget(),
+                        roster.names(other -> other.budget() == roster.budget()),
                         ownBudget);
             }
         }
-        if (reserve != plan.reserve()) {
-            reserve = plan.reserve();
+        if (reserve != roster.reserve()) {
+            reserve = roster.reserve();
             reserveChanged(roster);
         }
         if (!otherVersions.equals(census.otherVersions())) {
