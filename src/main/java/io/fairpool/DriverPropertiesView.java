@@ -15,7 +15,7 @@ import org.jspecify.annotations.NullUnmarked;
 
 /**
  * A copy of the driver properties that passes every change on to the pool. Code written for HikariCP changes them
- * through the getter, and a plain copy would lose that without a word.
+ * through the getter, and a plain copy would silently drop those changes.
  *
  * <p>Each method of {@link Properties} writes to its storage directly. So each is overridden to call {@link #changes},
  * whose inherited methods all end in {@link #put} and {@link #remove(Object)}.

@@ -48,8 +48,8 @@ public final class PooledConnectionProvider implements ConnectionProvider, Confi
     }
 
     /**
-     * Stands in for {@code getDatabaseConnectionInfo}. Hibernate reflects on this class's methods, and before 6.6 it
-     * lacks the type that that one returns.
+     * Logs what {@code getDatabaseConnectionInfo} would report. Overriding it would break Hibernate before 6.6,
+     * which lacks its return type and reflects on this class.
      */
     private void logSettings() {
         String url = Objects.requireNonNullElse(pool.getUrl(), "a data source");

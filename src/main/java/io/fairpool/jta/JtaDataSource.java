@@ -158,7 +158,7 @@ public final class JtaDataSource implements DataSource {
                     "25000");
         }
 
-        /** The status is the same in a callback after a rollback as in a thread that has not yet heard of its timeout. */
+        /** Reads the stack, because the status cannot tell a callback after a rollback from a thread that timed out. */
         private static boolean isAfterCompletion() {
             return StackWalker.getInstance()
                     .walk(frames ->

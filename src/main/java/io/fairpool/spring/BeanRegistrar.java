@@ -68,9 +68,9 @@ final class BeanRegistrar implements BeanDefinitionRegistryPostProcessor {
     }
 
     /**
-     * Gives Boot's bean the pool's class. Boot declares it as a {@code DataSource}, which would defeat injection by
-     * class, and Spring Cloud's choice of beans to refresh. Being ordered, it runs before that choice, and after
-     * configuration classes are read.
+     * Gives Boot's bean the pool's class. Boot declares a plain {@code DataSource}, which injection by class and
+     * Spring Cloud's list of refreshable classes would not match. Being {@code Ordered}, this runs after configuration
+     * classes are read and before Spring Cloud picks its beans.
      */
     private final class TypeDeclarer implements BeanDefinitionRegistryPostProcessor, Ordered {
         @Override

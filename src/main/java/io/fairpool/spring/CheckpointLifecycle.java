@@ -9,8 +9,8 @@ import org.springframework.context.Lifecycle;
 
 /**
  * Empties the pools before a JVM checkpoint, which open sockets would prevent, and lets them fill after the restore.
- * Spring stops beans for other reasons too, so the next borrower resumes a stopped pool. Only under {@code
- * allow-pool-suspension} does it wait instead, as with HikariCP.
+ * Spring stops beans for other reasons too, so the next borrower resumes a stopped pool. With {@code
+ * allow-pool-suspension} the borrower waits instead, as with HikariCP.
  *
  * <p>Not a {@code SmartLifecycle}: Spring 7 stops those whenever it sets a cached test context aside.
  */

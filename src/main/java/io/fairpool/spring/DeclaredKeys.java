@@ -29,7 +29,7 @@ final class DeclaredKeys {
 
         BOOTS_OWN.forEach(keys::skip);
         FairpoolKeys.settersOf(pool.getClass()).keySet().forEach(keys::skip);
-        // Boot drops these in silence. The pool takes some, such as driver.<name>, and explains the others.
+        // Boot silently ignores unbound keys. The pool accepts some, such as driver.<name>, and warns of the rest.
         keys.unread().forEach((key, value) -> {
             if (!key.contains(".") || NESTED_KEY_OF_A_POOL.matcher(key).lookingAt()) {
                 report.apply(pool, key, value.get());

@@ -19,8 +19,8 @@ import org.springframework.context.ApplicationContext;
 
 /**
  * Publishes every pool to the Java agent if there is one, and otherwise to the context's {@code OpenTelemetry} bean.
- * Without the agent it never asks for the global instance: asking fixes that as a no-op, and the application could then
- * no longer set its own.
+ * Without the agent it never calls {@code GlobalOpenTelemetry.get()}, which would install a no-op instance and keep the
+ * application from setting its own.
  */
 final class OpenTelemetryBinder implements BeanPostProcessor, SmartInitializingSingleton {
     private final ApplicationContext context;

@@ -28,8 +28,8 @@ final class Pools {
     }
 
     /**
-     * The pools of a bean that has just been made. Asking a scoped proxy would make its target too early, and that is a
-     * bean of its own.
+     * The pools of a bean that has just been made. A scoped proxy is skipped: unwrapping it would create
+     * its target too early, and the target comes here as a bean of its own.
      */
     static List<PooledDataSource> ofNewBean(Object bean) {
         return bean instanceof DataSource dataSource && !(bean instanceof ScopedObject)

@@ -11,8 +11,8 @@ import org.springframework.core.Ordered;
 import org.springframework.core.PriorityOrdered;
 
 /**
- * Keeps {@code maxLoanTime} from the loans that begin while the application starts, such as a migration's. Its runners
- * come after the start: in a batch job they are the whole of the work.
+ * Exempts loans that begin during start-up, such as a migration's, from {@code maxLoanTime}. Application runners are
+ * not exempt, because in a batch job they do all the work.
  */
 final class StartupLoans implements BeanPostProcessor, ApplicationListener<ApplicationEvent>, PriorityOrdered {
     private final ApplicationContext context;
@@ -41,7 +41,7 @@ final class StartupLoans implements BeanPostProcessor, ApplicationListener<Appli
         }
     }
 
-    /** Before another post-processor can hide the pool behind a proxy. */
+    /** Runs before another post-processor can hide the pool behind a proxy. */
     @Override
     public int getOrder() {
         return Ordered.HIGHEST_PRECEDENCE + 3;

@@ -31,7 +31,7 @@ final class SuppliedProperties extends EnumerablePropertySource<Object> {
     // Spring Cloud rebinds @ConfigurationProperties beans on a refresh, which a running pool cannot survive.
     private static final String NEVER_REFRESHABLE = "spring.cloud.refresh.never-refreshable";
 
-    // On a refresh it builds the beans of these classes anew.
+    // Spring Cloud rebuilds the beans of these classes on a refresh.
     private static final String REFRESHABLE = "spring.cloud.refresh.refreshable";
     private static final String EXTRA_REFRESHABLE = "spring.cloud.refresh.extra-refreshable";
 

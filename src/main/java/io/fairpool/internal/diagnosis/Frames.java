@@ -48,8 +48,8 @@ public final class Frames {
 
     /**
      * Whether the method that borrowed a connection has yet to return, judged by a later stack of the same thread.
-     * That is so if the two stacks part in one method, at different lines, and the application's frames of the borrow
-     * are all in their common part. Equal stacks prove nothing: they may belong to two requests.
+     * That is so if the two stacks diverge at different lines of one method, and the borrow has only framework frames
+     * beyond that point. Equal stacks prove nothing: they may belong to two requests.
      */
     public static boolean isStillInside(List<StackTraceElement> borrow, List<StackTraceElement> later) {
         List<StackTraceElement> before = outermostFirst(borrow);

@@ -17,7 +17,7 @@ final class LoanListing {
 
     private LoanListing() {}
 
-    /** Loans that are alike. The one that says most about where they are stands for them all. */
+    /** Similar loans. The one with the most informative stack trace represents the group. */
     private static final class Group {
         final List<Loan> loans = new ArrayList<>();
         Loan located;

@@ -111,7 +111,7 @@ final class Census {
                 .toList();
     }
 
-    /** Every control connection, and the strays. */
+    /** The processes that a {@link Roster} names: every control connection, and the strays. */
     Set<Integer> processesToName() {
         var pids = new HashSet<>(strays());
         pools.forEach(pool -> pids.add(pool.standing().pid()));
@@ -123,7 +123,7 @@ final class Census {
         return budgets;
     }
 
-    /** The versions of the pools that do not also write this release's. */
+    /** The layout versions of the pools that do not write this release's layout. */
     SortedSet<Integer> otherVersions() {
         return otherVersions;
     }

@@ -69,7 +69,7 @@ final class Claims<C> {
         return null;
     }
 
-    /** That process has the slot's lock. It counts against this pool until it ends, even if the connect fails. */
+    /** Notes the process that locked the slot. The slot is in use until it exits, even if the connect fails. */
     void locked(Claim<C> claim, int pid) {
         claim.pid = pid;
     }
@@ -121,8 +121,7 @@ final class Claims<C> {
             if (!holdsSlot || claim.slot >= budget) {
                 (holdsSlot ? condemned.beyondBudget() : condemned.lost()).add(claim.connection);
             }
-            // Keep the claim while the slot's lock or its ticket is ours. With neither, the connection is dead or
-            // elsewhere.
+            // With neither the slot's lock nor its ticket, the connection is dead or on another server.
             return holdsSlot || ticketed;
         }
         if (claim.state == State.OPENING || holdsSlot) {

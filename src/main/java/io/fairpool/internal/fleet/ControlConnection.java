@@ -52,7 +52,7 @@ final class ControlConnection {
         this.membership = LockLayout.member(budget);
     }
 
-    /** Checks that a fleet is safe on this server, before leaving any trace on it, joins, and returns where. */
+    /** Joins the fleet. It first checks that the server can keep the cap, so that a refusal leaves no lock behind. */
     Site join(String fleet, String poolName, boolean firstTime) throws SQLException {
         Refusals.requirePostgres(connection.getMetaData());
         connection.setNetworkTimeout(Runnable::run, NETWORK_TIMEOUT_MILLIS);
@@ -66,7 +66,7 @@ final class ControlConnection {
         }
         directory.sign(poolName);
         change(List.of(membership), List.of());
-        census(); // If pg_locks cannot be read, that is the error to start with.
+        census(); // Fail the join, not a later census, if pg_locks cannot be read.
         return new Site(fleet, poolName, connection);
     }
 
@@ -101,7 +101,7 @@ final class ControlConnection {
         return directory.lookUp(census.processesToName());
     }
 
-    /** Tries the first locks, then releases the second. The next census tells which were granted. */
+    /** Tries to take {@code lock}, then releases {@code unlock}. The next census shows which were granted. */
     void change(List<Lock> lock, List<Lock> unlock) throws SQLException {
         var locks = new ArrayList<>(lock);
         locks.addAll(unlock);
@@ -125,7 +125,7 @@ final class ControlConnection {
         return array.toString();
     }
 
-    /** Frees the thread that is using it, which must still close it. */
+    /** Unblocks the thread that uses the connection. That thread must still close it. */
     void abort() {
         JdbcWork.attempt("abort", () -> connection.abort(Runnable::run));
     }

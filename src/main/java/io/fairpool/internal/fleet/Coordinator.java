@@ -25,14 +25,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * Runs a {@link Planner} against the server: it keeps the control connection, and takes censuses on a thread of its own.
  *
- * <p>The pool is outside the fleet, joining it or joined. To join is to open the control connection. Only the pool's own
- * connects join, so its back-off, credentials and bound on hung calls apply. After a loss the keeper starts a connect for
- * that purpose while the pool has connections, whose slots other pools may need. Joins overlap only when one hangs; the
- * first to finish is installed, and a later one closes its own connection. An installed control connection has one thread,
- * which alone closes it.
+ * <p>A pool joins by opening the control connection. That happens inside one of the pool's own connects, so it gets
+ * their back-off, credentials and cap on hung calls. If the control connection is lost while the pool has connections,
+ * the keeper starts a connect just to rejoin, as other pools may need those slots. Joins overlap only when one hangs,
+ * and the first to finish wins. Each control connection has one thread, which alone closes it.
  *
- * <p>Outside the fleet the limit does not fall, so open connections keep serving; but no slot is handed out. The
- * monitor guards all state. The shared scheduler takes it, so nothing that can block may run under it.
+ * <p>Outside the fleet the limit does not fall, so open connections keep serving, but no slot is handed out. The
+ * monitor guards all state but the volatile fields. The shared scheduler takes it, so nothing may block under it.
  */
 final class Coordinator {
     /** How long a worker waits for a slot before it gives the connect back to the keeper. */
@@ -115,7 +114,7 @@ final class Coordinator {
         return roster;
     }
 
-    /** Returns null if no slot is to be had just now. Otherwise call {@link #filled} or {@link #unfilled}. */
+    /** Returns null if no slot is free. The caller ends a reservation with {@link #filled} or {@link #unfilled}. */
     @Nullable
     Reservation reserve(Credentials credentials, long loginBound) throws SQLException {
         long now = clock.nanos();
@@ -177,7 +176,7 @@ final class Coordinator {
         notifyAll();
     }
 
-    /** New connections reach another server than that control connection, so it must be replaced. */
+    /** Replaces the reservation's control connection, because new connections now reach another server. */
     synchronized void follow(Reservation reservation) {
         onWrongServer = reservation.control();
         planner.claims.shrinkTo(0);
@@ -247,7 +246,7 @@ final class Coordinator {
     }
 
     private void join(Credentials credentials, long loginBound) throws SQLException {
-        // The first login may have to wake the server. After that, one that hangs must soon make way for the next.
+        // The first login may have to wake the server. Later ones time out sooner, so that a hung one is retried.
         boolean first = !everJoined;
         long bound = first ? loginBound : Math.min(loginBound, JOIN_TIMEOUT);
         var fresh = new ControlConnection(factory.connect(credentials, bound), layout, budget);
@@ -269,6 +268,7 @@ final class Coordinator {
         created.start();
         thread = created;
         control = fresh;
+        Site.add(site);
         everJoined = true;
         limit = Math.max(1, limit);
         hurry();
@@ -293,7 +293,6 @@ final class Coordinator {
     /** The life of a control connection's thread. */
     private void serve(ControlConnection current, Site site) {
         try {
-            Site.add(site);
             while (awaitNextCensus(current)) {
                 Plan<Session> plan = exchange(current, site);
                 if (adopt(plan.takesTickets() ? exchange(current, site) : plan)) {
@@ -309,7 +308,7 @@ final class Coordinator {
         }
     }
 
-    /** Returns false if it is time to leave instead. */
+    /** Waits until a census is due. Returns false if the pool must leave the fleet instead. */
     private synchronized boolean awaitNextCensus(ControlConnection current) {
         while (current != onWrongServer && !closed && (inService || planner.claims.opening() > 0)) {
             try {
@@ -317,7 +316,7 @@ final class Coordinator {
                     return true;
                 }
             } catch (InterruptedException stray) {
-                // Nothing of the pool's interrupts this thread.
+                // The pool never interrupts this thread, so keep waiting.
             }
         }
         return false;

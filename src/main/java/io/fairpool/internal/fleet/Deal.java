@@ -54,7 +54,7 @@ record Deal(int share, int keep, int take, int skip, boolean someoneStarves) {
     }
 
     /**
-     * As the other {@code fill}, but the last {@code reserve} of the amount goes only to pools that have 0, one each.
+     * Like the other {@code fill}, but the last {@code reserve} slots go only to pools that have none, one each.
      */
     private static int[] fill(int[] from, int[] ceilings, int amount, int reserve) {
         return fill(from, ceilings, Math.max(amount - reserve, Math.min(amount, costOfLevel(from, ceilings, 1))));

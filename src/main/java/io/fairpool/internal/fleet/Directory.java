@@ -37,7 +37,7 @@ final class Directory {
         this.connection = connection;
     }
 
-    /** Call it before taking any lock, so that no other pool can remember the earlier name. */
+    /** Sets {@code application_name}. Call it before taking any lock, or other pools may cache the old name. */
     void sign(String poolName) throws SQLException {
         try (PreparedStatement statement = connection.prepareStatement(SIGN)) {
             statement.setString(1, DRIVERS_DEFAULT);

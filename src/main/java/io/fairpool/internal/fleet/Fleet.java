@@ -75,8 +75,8 @@ public final class Fleet implements LimitPolicy, Opener {
         long askAgainIn = Math.min(busy ? SAMPLE_BUSY : SAMPLE_IDLE, sized.askAgainIn());
         int want = Math.max(demand.minSize(), appetite.value() + headroom());
         if (demand.connectsFail()) {
-            want = Math.min(
-                    want, demand.total() + 1); // A failing pool connects one at a time, so one spare slot is enough.
+            // A failing pool connects one at a time, so one spare slot is enough.
+            want = Math.min(want, demand.total() + 1);
         }
         int owned = coordinator.wish(Math.min(want, sized.keep()), busy);
         return sized.limit() < owned
@@ -89,7 +89,7 @@ public final class Fleet implements LimitPolicy, Opener {
         return sizing.advisedSize();
     }
 
-    /** A caller who may not queue never shows as a waiter, so its slot must be there before it comes. */
+    /** Slots to hold beyond demand. With {@code maxWaiters=0} demand never shows as a queue, so one must be spare. */
     private int headroom() {
         Settings current = settings.get();
         return Math.max(current.get(SettingsTable.MIN_IDLE), current.get(SettingsTable.MAX_WAITERS) == 0 ? 1 : 0);

@@ -81,7 +81,7 @@ final class FleetLog {
         log.info("{}: fleet {} keeps {} slots in reserve: {}", pool, fleet, reserve, why);
     }
 
-    /** After a rejoin it is no news: a restart of the server ends every connection. */
+    /** Silent just after a rejoin, since a server restart is expected to end every connection. */
     void lostSlot() {
         if (!outside && !warnedOfLostSlot) {
             warnedOfLostSlot = true;

@@ -54,7 +54,7 @@ record LockLayout(int base) {
 
     /**
      * Shared, on a control connection: the pool's reserve. While any pool has a reserve, a pool without one must hold
-     * this lock with 0, and take it before {@link #DEMAND}. The last release turns the reserve off otherwise.
+     * this lock with 0, and take it before {@link #DEMAND}. Otherwise pools of an older release turn the reserve off.
      */
     static final int RESERVE = 5;
 

@@ -30,7 +30,7 @@ final class Planner<C> {
     /**
      * What the pool asks of the fleet.
      *
-     * @param busy it has borrowers, rather than a minimum to keep up
+     * @param busy the pool has borrowers; false if it only maintains its minimum
      */
     record Wish(int budget, int reserve, int want, boolean busy) {}
 
@@ -141,7 +141,7 @@ final class Planner<C> {
         return !stillLoggingIn && now - turnStart >= turn(pace);
     }
 
-    /** Deals with this pool as it is now, in place of what it last published. */
+    /** Computes the deal from this pool's current state, in place of the state that it last published. */
     private Deal deal(Census census, int controlPid, int want, int budget, int reserve) {
         var queue = new ArrayList<>(census.queue());
         queue.removeIf(pool -> pool.pid() == controlPid);

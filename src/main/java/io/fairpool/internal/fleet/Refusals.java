@@ -118,7 +118,7 @@ final class Refusals {
                 + " closed them. Connect to PostgreSQL itself, or leave the cap to the proxy");
     }
 
-    /** A proxy that shares server connections cannot name one at login, so it makes a number up. */
+    /** The process id that the server reported at login. A pooling proxy has no real one, so it makes one up. */
     private static int pidAtLogin(Connection connection) throws SQLException {
         try {
             Class<?> type = driverType(connection, "org.postgresql.PGConnection");

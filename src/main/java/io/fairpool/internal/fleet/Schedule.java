@@ -7,7 +7,7 @@ import java.util.concurrent.ThreadLocalRandom;
 
 /** When the next census is due. Jitter keeps pools out of step. Not thread-safe. */
 final class Schedule {
-    /** After an event, censuses come this far apart, then four times as far each time until they are on pace. */
+    /** The interval after an event. It quadruples with each census until it reaches the usual pace. */
     private static final long QUICKEST = MILLISECONDS.toNanos(5);
 
     private long censusAt;

@@ -14,7 +14,7 @@ import java.util.Comparator;
 record Standing(int pid, int want, int held, int tiedUp, int queuedFor) {
     static final int IDLE = Integer.MIN_VALUE;
 
-    /** Busy pools in order of arrival, then idle ones; those with a connection first, so that it need not move. */
+    /** Busy pools in order of arrival, then idle ones. Idle pools that hold a slot go first, so that they keep it. */
     static final Comparator<Standing> QUEUE_ORDER = (a, b) -> {
         if (a.queuedFor != b.queuedFor) {
             return Integer.compare(b.queuedFor, a.queuedFor);

@@ -22,7 +22,7 @@ final class Ageing {
     private static final double MOST_SHORTENING = 0.25;
     private static final int RESTS_PER_IDLE_TIMEOUT = 8;
 
-    // The multiples of each fall evenly between two whole numbers, where random numbers would bunch.
+    // Multiples of an irrational number spread evenly modulo 1, whereas random numbers would cluster.
     private static final double STEP_PER_CONNECTION = (Math.sqrt(5) - 1) / 2;
     private static final double STEP_PER_POOL = Math.sqrt(2) - 1;
 

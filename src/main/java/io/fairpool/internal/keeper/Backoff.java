@@ -49,7 +49,7 @@ public final class Backoff {
         refused = null;
     }
 
-    /** Ends the pause, but connects stay one at a time: several could lock the account if these are wrong too. */
+    /** Ends the pause. Connects stay serial: if the new credentials are wrong too, a burst could lock the account. */
     void credentialsChanged() {
         refusals = 0;
         refused = null;
@@ -94,8 +94,8 @@ public final class Backoff {
     }
 
     /**
-     * When to ask the provider whether it has other credentials. This backs off too: some providers give a new token
-     * each time, and each would be tried.
+     * When to ask the provider for new credentials. Polling backs off too, because some providers give a new token on
+     * every call, and each new token costs a login.
      */
     long nextPollAt(KeeperSettings settings) {
         return polledAt + doubled(settings.maxConnectBackoff(), refusals, MAX_LOGIN_PAUSE);

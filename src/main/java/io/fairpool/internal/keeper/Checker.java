@@ -70,7 +70,7 @@ final class Checker {
             entries.bag.offer(entry.seat, now);
         }
 
-        /** Has the other connections checked now, side by side. Otherwise a waiter could sit out one hang after another. */
+        /** Marks the other connections for parallel checks, so that a waiter does not meet their hangs one by one. */
         @Override
         protected void onSlow(Pass pass) {
             if (ofSuspect || isAnswered()) {

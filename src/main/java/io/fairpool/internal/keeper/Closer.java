@@ -29,8 +29,8 @@ final class Closer {
     private final Log log;
     private final Events events;
     private final DriverCalls<Close> closes;
-    private final Queue<Entry> unstarted =
-            new ConcurrentLinkedQueue<>(); // Unlike an ArrayDeque, it survives a failed add.
+    // Unlike an ArrayDeque, this queue stays intact if an add runs out of memory.
+    private final Queue<Entry> unstarted = new ConcurrentLinkedQueue<>();
     private final Throttle hungLog = new Throttle();
 
     private long loansOfRemoved;
@@ -62,7 +62,7 @@ final class Closer {
             Loan user = entry.user;
             boolean busy = user != null && user.isInCall();
             CloseReason reason = entry.closeReason();
-            // Only at shutdown is a connection that was taken back both healthy and worth the wait for a rollback.
+            // A revoked connection is aborted, except at shutdown, when it is healthy and can roll back first.
             boolean broken =
                     reason == CloseReason.FAILED_CHECK || (entry.wasRevoked() && reason != CloseReason.SHUTDOWN);
             try {
@@ -121,7 +121,7 @@ final class Closer {
     }
 
     /**
-     * Starts the closes that there is room for. That of a revoked loan never waits, as its session may hold locks.
+     * Starts as many closes as there is room for. A revoked loan's starts at once, as its session may hold locks.
      *
      * @param waiters callers whom these closes may be holding up
      */

@@ -29,7 +29,7 @@ final class Connector {
     private static final int ABANDON_CAP = 32;
     private static final long HEDGE_LOGIN_BOUND = TimeUnit.SECONDS.toNanos(3);
 
-    /** Listeners hear of a connect before its effects show, unless that takes them longer than this. */
+    /** The longest that a connect's outcome is held back so that listeners hear of it first. */
     private static final long TIME_FOR_LISTENERS = TimeUnit.MILLISECONDS.toNanos(100);
 
     private final String poolName;
@@ -52,10 +52,10 @@ final class Connector {
     private int reportedHanging;
     private @Nullable Failure failure;
 
-    /** The flag of the last event that listeners did not hear in time. Until they have, no connect waits for them. */
+    /** False while listeners are still behind on an overdue event. Connects do not wait for them meanwhile. */
     private AtomicBoolean lateEventHeard = new AtomicBoolean(true);
 
-    /** Takes in what a connect has opened. If it throws, it is called again with the same login. */
+    /** Receives a new connection. If it throws, it is called again with the same login. */
     interface Receiver {
         void receive(Login login, Session connection, Pass pass);
     }
@@ -84,9 +84,7 @@ final class Connector {
         final Receiver receiver;
         final long timeout;
 
-        /**
-         * A second try, with a shorter login timeout, beside an older connect that hangs.
-         */
+        /** A second try, with a shorter login timeout, beside an older connect that hangs. */
         final boolean hedge;
 
         final boolean forOpener = opener.needsConnect();
@@ -158,7 +156,7 @@ final class Connector {
             return true;
         }
 
-        /** Announces the event, once. Returns whether the listeners have heard it, or have had their time. */
+        /** Announces the event once. Returns true when the listeners have heard it, or are too slow to wait for. */
         private boolean isHeard(Consumer<PoolListener> event, Pass pass) {
             if (!announced) {
                 announced = true;
@@ -192,7 +190,7 @@ final class Connector {
         if (stopped) {
             reportHanging();
         } else if (backoff.leftHanging() > 0 && cap.isReached()) {
-            pass.againIn(KeeperSettings.MAX_SLOW_AFTER); // Their return wakes that start's keeper, not this one.
+            pass.againIn(KeeperSettings.MAX_SLOW_AFTER); // Poll: they wake the failed start's keeper.
         }
         Credentials refused = backoff.refused();
         if (refused != null
@@ -251,8 +249,8 @@ final class Connector {
     }
 
     /**
-     * How long a new connect may take before it is slow: longer for each that hangs, and while logins are known to be
-     * slow.
+     * How long a new connect may take before it counts as slow. Each hung connect doubles that, and recent slow logins
+     * raise it.
      */
     private long slowAfter(Pass pass, KeeperSettings settings) {
         int hung = Math.min(attempts.slow() + attempts.abandoned(), 4);
@@ -300,7 +298,7 @@ final class Connector {
         return !everConnected || call.startedAt() - succeededAt >= 0;
     }
 
-    /** The pool has ended, so the failures of connects still in progress concern nobody. */
+    /** The pool has ended: ignores the failures of connects still in progress. */
     void stop() {
         stopped = true;
         reportHanging();

@@ -9,8 +9,8 @@ import java.util.OptionalInt;
 @FunctionalInterface
 public interface LimitPolicy {
     /**
-     * Called on the scheduler's thread, so it must not block: when the last answer asked for it, when a queue forms,
-     * when a caller joins it with a shorter timeout than any other, and at any other time.
+     * Runs on the scheduler's thread, so it must not block. It is called at least when {@code askAgainIn} elapses,
+     * when a queue forms, and when a caller joins the queue with the shortest timeout so far.
      */
     Allowance allow(Demand demand);
 

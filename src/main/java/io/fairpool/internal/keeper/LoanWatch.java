@@ -24,7 +24,7 @@ import java.util.concurrent.TimeUnit;
 final class LoanWatch {
     private static final long LOOK_INTERVAL = TimeUnit.MILLISECONDS.toNanos(100);
 
-    /** How long the looks go on after the last loan began, so that a busy pool's borrowers never have to wake it. */
+    /** How long polling continues after the last loan began, so that frequent borrowers need not wake the keeper. */
     private static final long LINGER = TimeUnit.SECONDS.toNanos(1);
 
     /** A loan idle for this long may have leaked, so borrow sites are recorded from then on. */
@@ -109,7 +109,7 @@ final class LoanWatch {
         }
     }
 
-    /** A statement answered since the last look shows that the connection worked then, or later. */
+    /** A statement answered since the last look proves that the connection still worked at the time of that look. */
     private void noteAnswers(Entry entry) {
         int answered = entry.session.statementsAnswered();
         if (answered != entry.notes.statementsAnswered) {
@@ -125,7 +125,7 @@ final class LoanWatch {
         if (seen == null || !seen.stillHolds(loan.id(), activity)) {
             entry.sighting = new Sighting(loan.id(), activity, since);
         }
-        // A call in progress either succeeds, or fails and has the connection judged by its error.
+        // A call in progress replaces a check: if the connection is broken, the call's error will show it.
         if (entry.isInCall() || now - since < CHECKS_WORTH_OF_SILENCE * usualCheck) {
             entry.seat.confirm(now);
         } else if (now - since >= SUSPICIOUS_IDLENESS

@@ -24,14 +24,14 @@ public interface Opener {
     default void setInService(boolean inService) {}
 
     /**
-     * Whether it has lost a connection of its own, and wants a call of {@link #open} to restore it even if the pool is
-     * full. Called on the scheduler's thread.
+     * Whether the opener has lost a connection of its own, and needs a call of {@link #open} to restore it even if the
+     * pool is full. Called on the scheduler's thread.
      */
     default boolean needsConnect() {
         return false;
     }
 
-    /** Whether it has a connection of its own, which suspension and shutdown then wait for. */
+    /** Whether the opener has a connection of its own, which suspension and shutdown then wait for. */
     default boolean holdsAnything() {
         return false;
     }

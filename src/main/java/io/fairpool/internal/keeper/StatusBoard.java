@@ -9,7 +9,7 @@ import java.util.function.Predicate;
 /**
  * Where the keeper publishes its {@link Status}, and other threads read it or wait for it to change.
  *
- * <p>No change is missed: a watcher signs in before it reads the status, and the keeper writes the status before it
+ * <p>No change is missed: a watcher registers before it reads the status, and the keeper writes the status before it
  * unparks the watchers.
  */
 public final class StatusBoard {

@@ -7,14 +7,14 @@ import java.util.function.Predicate;
 
 /** What a policy may ask of its pool, from any thread. No method blocks. */
 public interface Steering {
-    /** Has the policies asked again now. */
+    /** Makes the keeper consult the policies again now. */
     void wake();
 
     Log log();
 
     /**
-     * Closes the connections that match: idle ones now, borrowed ones when they come back. Returns whether any of them
-     * was not on its way out already.
+     * Closes the connections that match: idle ones now, borrowed ones when they come back. Returns false if all
+     * of them were retiring already.
      */
     boolean retireIf(Predicate<Session> condition, CloseReason reason);
 }

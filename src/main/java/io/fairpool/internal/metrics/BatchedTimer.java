@@ -9,8 +9,8 @@ import com.codahale.metrics.Timer;
 import java.util.concurrent.atomic.LongAdder;
 
 /**
- * A timer for which an event costs one clock read and one striped add, where the stock timer needs two and five. The
- * count is exact. The rates come from a stock meter that is told of events in batches.
+ * A cheaper timer: an event costs one clock read and one striped add, against two reads and five adds in Dropwizard's.
+ * The count is exact. The rates come from a stock meter that is marked in batches.
  *
  * <p>The meter and the reservoir read the start of the current batch in place of the clock. So a batch counts at the
  * time when it happened, however late it is handed over.

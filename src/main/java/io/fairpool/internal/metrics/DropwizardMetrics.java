@@ -86,7 +86,7 @@ final class DropwizardMetrics implements MeterFactory, Attachment, PoolListener 
         orphaned.set(true);
     }
 
-    /** Orphaned entries hear of a connect only if their pool has started again under another name or registry. */
+    /** Removes orphaned entries: a connect means that their pool has restarted under another name or registry. */
     @Override
     public void onConnect(long connectNanos) {
         if (orphaned.compareAndSet(true, false)) {
@@ -132,7 +132,7 @@ final class DropwizardMetrics implements MeterFactory, Attachment, PoolListener 
         return counter(name + "." + reason, description);
     }
 
-    /** Its count is that of all calls, not of the sampled ones. */
+    /** The histogram's count includes all calls, not only the sampled ones. */
     @Override
     public LongConsumer histogram(String name, String description) {
         Timer calls = (Timer) Objects.requireNonNull(metrics.get(fullName("acquire")));

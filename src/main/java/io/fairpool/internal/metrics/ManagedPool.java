@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One pool's bean in the platform MBean server. */
 final class ManagedPool extends ManagedSettings implements Attachment {
-    /** A console would show p0 and p1, and leave the operator to guess which is the password. */
+    /** The operations' parameter names. Without them a console shows only p0 and p1. */
     private static final Map<String, List<String>> PARAMETERS = Map.of(
             "resize",
             List.of("minSize", "maxSize"),

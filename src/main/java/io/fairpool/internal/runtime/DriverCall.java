@@ -41,8 +41,8 @@ public abstract class DriverCall {
     protected void run() throws SQLException {}
 
     /**
-     * For a {@link #run} that goes on to act on the driver's answer: the call's time ends here. Others may see those
-     * effects long before the worker returns, and must not then find the call slow.
+     * Stops the call's timer. A {@link #run} that goes on to act on the driver's answer calls this first, so that a
+     * call whose effects are already visible is never judged slow.
      */
     protected final void noteAnswer(long now) {
         returnedAt = now;
@@ -54,7 +54,7 @@ public abstract class DriverCall {
         return answered;
     }
 
-    /** Cuts the call off from a second thread. */
+    /** Aborts the call. Runs on a second worker. */
     protected void abort() {}
 
     /** The call has become slow. */
@@ -94,7 +94,7 @@ public abstract class DriverCall {
         return timedOut;
     }
 
-    /** What it threw, once it has returned. Of anything but an SQLException only the class is safe to show. */
+    /** What the call threw. Anything but an SQLException may quote a secret, so only its class name is kept. */
     public final @Nullable Failure failure() {
         Throwable thrown = failure;
         if (thrown == null) {

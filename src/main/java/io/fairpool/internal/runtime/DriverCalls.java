@@ -56,7 +56,7 @@ public final class DriverCalls<C extends DriverCall> {
     }
 
     /**
-     * Makes the call on a worker; false if none can be had.
+     * Makes the call on a worker; false if none is available.
      *
      * @param slowAfter how long it may take before it is slow
      */
@@ -73,9 +73,9 @@ public final class DriverCalls<C extends DriverCall> {
         return true;
     }
 
-    /** Tracks a call that another thread is making. The call's {@code hasReturned} must tell its end. */
+    /** Tracks a call that another thread is making. The call must override {@code hasReturned}. */
     public void watch(C call, Pass pass, long slowAfter, long timeout) {
-        long now = workers.clock().nanos(); // Not the pass's time: a pause since then is not the call's doing.
+        long now = workers.clock().nanos(); // Not pass.now: a pause since then must not count against the call.
         call.startedAt = now;
         call.slowAt = now + Math.min(slowAfter, timeout);
         call.timeoutAt = now + timeout;
@@ -107,7 +107,7 @@ public final class DriverCalls<C extends DriverCall> {
         if (call.succeeded()) {
             usual = Math.max(call.took(), usual / 2);
             for (C later : calls) {
-                // If this call needed so long, those begun after it are not overdue yet.
+                // Calls begun after this one get at least twice its time before they count as slow.
                 if (later.startedAt - call.startedAt >= 0) {
                     later.slowAt = later.startedAt + Math.max(later.slowAt - later.startedAt, 2 * call.took());
                 }
@@ -155,7 +155,7 @@ public final class DriverCalls<C extends DriverCall> {
         return allowed;
     }
 
-    /** Has a second worker cut the call off, once. If none can be had, a later pass must ask again. */
+    /** Aborts the call once, on a second worker. If no worker is available, a later pass must ask again. */
     public void abort(C call) {
         if (call.abortSent) {
             return;

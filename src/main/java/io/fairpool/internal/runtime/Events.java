@@ -3,7 +3,7 @@ package io.fairpool.internal.runtime;
 import io.fairpool.api.PoolListener;
 import java.util.function.Consumer;
 
-/** Tells a pool's listeners of background events, in order, on a worker: a listener that blocks holds nothing up. */
+/** Tells a pool's listeners of background events, in order. A worker does it, so listeners may block. */
 public final class Events {
     private final Listeners listeners;
     private final Mailbox mailbox;

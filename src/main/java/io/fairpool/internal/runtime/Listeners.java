@@ -26,7 +26,7 @@ public final class Listeners {
         return all.length != 0;
     }
 
-    /** Tells them on the calling thread, which must not be the scheduler's. */
+    /** Calls each listener on the calling thread, which must not be the scheduler's. */
     public void tell(Consumer<PoolListener> event) {
         for (PoolListener listener : all) {
             try {

@@ -9,8 +9,8 @@ import java.util.concurrent.atomic.AtomicInteger;
  * Runs users' code (listeners, log appenders) in order on one worker at a time, so that the sender never blocks and
  * never sees an exception. Deliveries past the capacity are dropped.
  *
- * <p>A sender adds to the queue and then tries to become the one who starts a worker; the worker clears
- * {@code delivering} and then looks at the queue again. So one of them sees each delivery.
+ * <p>No delivery is missed: a sender enqueues before it tries to set {@code delivering}, and the worker clears that
+ * flag before it checks the queue again.
  */
 final class Mailbox {
     private static final int CAPACITY = 16_384;

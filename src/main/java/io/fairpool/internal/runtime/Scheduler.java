@@ -45,7 +45,7 @@ public final class Scheduler {
         /** Does what is due, and tells the pass when more will be. */
         void run(Pass pass);
 
-        /** Hears what {@link #run} threw. The job then runs again after a pause. */
+        /** Receives what {@link #run} threw. The job then runs again after a pause. */
         void failed(Throwable failure);
     }
 
@@ -148,7 +148,7 @@ public final class Scheduler {
         threads.keepIdleWorkers(!byDueTime.isEmpty());
     }
 
-    /** The queue gets back the place that it has just freed, so it does not grow. */
+    /** Removes the task before adding it, so the queue never grows and this allocates nothing. */
     private synchronized void reschedule(Task task, long dueAt) {
         if (byDueTime.remove(task)) {
             task.dueAt = dueAt;

@@ -34,7 +34,7 @@ final class Threads {
     }
 
     /**
-     * Makes a thread that inherits nothing from its maker. A shared thread outlives the application that happened to
+     * Makes a thread that inherits nothing from its parent. A shared thread outlives the application that happened to
      * start it, and must neither keep that application's class loader alive nor be interrupted with its thread group.
      */
     @SuppressWarnings({"removal", "ThreadPriorityCheck"})

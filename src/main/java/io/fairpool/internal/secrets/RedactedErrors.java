@@ -49,7 +49,7 @@ final class RedactedErrors {
             kind(SQLTransientException.class, SQLTransientException::new),
             kind(SQLWarning.class, SQLWarning::new));
 
-    /** Stands for an error that is no SQLException, and names its class. */
+    /** Replaces an error that is not an SQLException. Its message names the original's class. */
     private static final class Redacted extends Exception {
         private static final long serialVersionUID = 1L;
 

@@ -13,9 +13,9 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The URL and properties for one login with given credentials. Many drivers prefer a user or password in the URL to
- * those that they are passed, so one that differs is taken out of it. What is not given, or is empty, as frameworks
- * make an absent value, is left to the URL.
+ * The URL and properties for one login with given credentials. Many drivers let a user or password in the URL
+ * override the properties, so one that differs from the given value is removed from the URL. If the given value is null
+ * or empty, as frameworks pass an absent one, the URL's stays.
  */
 public final class UrlLogin {
     private static final String USER = "user";
@@ -141,7 +141,7 @@ public final class UrlLogin {
         };
     }
 
-    /** The opener stays if another parameter follows, and Db2 needs a last semicolon too. */
+    /** Removes a parameter. Its leading delimiter stays if another parameter follows, or as Db2's final semicolon. */
     private void remove(int opener, int end, boolean endsInSeparator) {
         char first = url.charAt(opener);
         boolean inOwnParentheses = first == '(' && end < url.length() && url.charAt(end) == ')';

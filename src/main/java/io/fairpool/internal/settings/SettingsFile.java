@@ -36,7 +36,7 @@ public final class SettingsFile {
         }
         Properties properties = new Properties();
         try {
-            // Joining files leaves a byte-order mark before later lines too, and pasting leaves no-break spaces.
+            // Concatenated files have byte-order marks in the middle, and pasted lines start with no-break spaces.
             properties.load(new StringReader(text.replaceAll("(?m)^[\\x{FEFF}\\h]+", "")));
         } catch (IllegalArgumentException e) {
             throw new IOException(

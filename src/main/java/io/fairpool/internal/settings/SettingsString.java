@@ -10,8 +10,8 @@ import java.util.regex.Pattern;
 
 /**
  * Splits settings given as one string: {@code maxSize=20; initSql='SET a = 1; SET b = ''x'''}. It needs no backslash,
- * double quote or comma, which annotations and containers give meanings of their own. An entry is refused by its
- * number and not by its text, which may be the tail of a password that needed quotes.
+ * double quote or comma, which annotations and containers give meanings of their own. Errors give an entry's
+ * number and not its text, which may be the tail of an unquoted password.
  */
 final class SettingsString {
     private static final Pattern ENTRY = Pattern.compile("(?<key>[^=;\\r\\n]*+)"

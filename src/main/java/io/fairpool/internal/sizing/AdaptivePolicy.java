@@ -41,7 +41,7 @@ final class AdaptivePolicy implements LimitPolicy {
     private int keep;
     private Reason reason = Reason.OPERATOR;
 
-    /** The log takes a sentence whose subject is the pool. */
+    /** {@code log} puts the pool's name before each message. */
     AdaptivePolicy(IntSupplier maxWaiters, Consumer<String> log) {
         this.maxWaiters = maxWaiters;
         choice = new Choice(log);

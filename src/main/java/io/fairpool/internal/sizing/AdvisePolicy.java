@@ -117,7 +117,7 @@ final class AdvisePolicy implements LimitPolicy {
         return heaviest.rate() / below.rate() > Math.sqrt(heaviest.busy() / below.busy());
     }
 
-    /** A size of 0 means that it cannot tell. The log hears only of clear changes. */
+    /** A size of 0 means no advice. Only large changes are logged. */
     private void report(int size, String evidence) {
         advice = size == 0 ? OptionalInt.empty() : OptionalInt.of(size);
         if (logged < 0 || (size > 0 && (size > 1.5 * logged || 1.5 * size < logged))) {

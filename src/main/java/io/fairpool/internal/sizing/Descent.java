@@ -1,12 +1,12 @@
 package io.fairpool.internal.sizing;
 
 /**
- * Halves the limit, with one sample at each, until throughput clearly falls. It decides nothing: it finds a {@link Trial}
- * a better candidate. Far past a server's peak samples are slow and neighbouring sizes barely differ, so a trial at each
- * step would take minutes.
+ * Halves the limit, with one sample at each, until throughput clearly falls. It only proposes a better
+ * candidate to a {@link Trial}. Far past a server's peak, samples are slow and neighbouring sizes barely differ, so a
+ * full trial at each step would take minutes.
  */
 final class Descent {
-    /** A halving that keeps less than this share of the throughput has passed the peak. Well below it, 0.5 is kept. */
+    /** A halving that keeps less than this share of the throughput is below the peak. Far below, the share is 0.5. */
     private static final double CLEAR_FALL = 0.7;
 
     /** The candidate is this many times the limit at which throughput fell. Picking the best sample would follow noise. */
@@ -17,7 +17,7 @@ final class Descent {
     private int limit;
     private double recentRate;
 
-    /** Starts below a limit at which that many loans a second were completed. */
+    /** Starts at half of {@code from}, a limit that completed {@code rate} loans a second. */
     Descent(int from, double rate, int lowest) {
         this.from = from;
         this.lowest = lowest;

@@ -7,7 +7,7 @@ import io.fairpool.internal.keeper.Demand;
  * every caller at the earlier limit.
  */
 record Guard(double mostStrain, double mostCallers) {
-    /** The strain at which callers count as failing. It is below 1, since a reading seldom falls on a timeout. */
+    /** The strain at which callers count as failing. It is below 1, since readings seldom coincide with a timeout. */
     private static final double FAILING = 0.97;
 
     /** How near the queue is to failing a caller, by a timeout or by {@code maxWaiters}: 0 if empty, 1 if it does. */

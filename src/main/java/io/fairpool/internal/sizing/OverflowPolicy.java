@@ -31,7 +31,7 @@ final class OverflowPolicy implements LimitPolicy {
     private boolean calm = true;
     private int mostCallers;
 
-    /** Both settings are live, so they are asked for anew each time. The first is in nanoseconds. */
+    /** Takes suppliers because both settings are live. {@code overflowAfter} is in nanoseconds. */
     OverflowPolicy(LongSupplier overflowAfter, IntSupplier maxWaiters) {
         this.maxWaiters = maxWaiters;
         this.overflowAfter = overflowAfter;
@@ -42,8 +42,7 @@ final class OverflowPolicy implements LimitPolicy {
         long threshold = Math.max(SHORTEST_TICK, Math.min(overflowAfter.getAsLong(), demand.timeout() / 8));
         long period = Math.max(
                 SHORTEST_PERIOD, Math.min(threshold, LONGEST_PERIOD / THRESHOLDS_PER_PERIOD) * THRESHOLDS_PER_PERIOD);
-        // The pause between two growths: long enough for the last to show, yet short enough for many doublings within
-        // one timeout.
+        // The pause between increases: long enough for one to take effect, short enough for many in one timeout.
         long pause = Math.min(threshold, demand.timeout() / 32);
 
         wanted = Math.min(wanted, demand.maxSize());

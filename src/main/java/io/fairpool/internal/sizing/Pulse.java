@@ -15,7 +15,7 @@ final class Pulse {
     private static final int USUAL_GAPS_IN_A_STOP = 4;
     private static final double DECAY = 0.99;
 
-    /** The longest recent gap between completions. It at most doubles at a time, or one stall would make the next look usual. */
+    /** The longest recent gap between completions. It at most doubles at a time, so one stall cannot mask the next. */
     private long usualGap = MILLISECONDS.toNanos(50);
 
     private long completedLoans;

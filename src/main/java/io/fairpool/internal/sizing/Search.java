@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Decides which {@link Trial} to run, and when. After a trial has moved the size, the next follows at once, with a
  * longer step. Otherwise the search reverses its direction and pauses, longer each time, unless loans become much
- * slower or faster meanwhile. A direction whose trial has cost throughput rests until that cost is a small share.
+ * slower or faster meanwhile. After a trial that cost throughput, its direction rests until the cost is within
+ * {@link #TRIAL_BUDGET}.
  */
 final class Search {
     private static final double LONG_STEP = 2;
@@ -67,7 +68,7 @@ final class Search {
     /** A moving average of the samples. */
     private @Nullable Sample recent;
 
-    /** That average, early in this pause. */
+    /** The value of {@link #recent} early in this pause. */
     private @Nullable Sample atPauseStart;
 
     private int samples;
@@ -128,7 +129,7 @@ final class Search {
         return new Trial(size, smaller, mayDescend ? lowest : smaller, sample);
     }
 
-    /** Takes the end of a trial. */
+    /** Sets the next trial's step, direction and delay from this one's outcome. */
     void ended(Trial trial, Outcome outcome, long now) {
         noteIfLightest(trial.atSmaller(), now);
         boolean moved = outcome == (trial.downwards ? Outcome.SMALLER : Outcome.LARGER);

@@ -17,14 +17,14 @@ final class Trial {
         UNCLEAR,
         /** Loans became much slower or faster, so the earlier samples describe another load. */
         OUTDATED,
-        /** A {@link Guard} called it off. */
+        /** A {@link Guard} aborted the trial. */
         TOO_RISKY
     }
 
     /** The gain below which more connections are not worth having. */
     private static final double WORTHWHILE = 0.07;
 
-    /** A gain above this shows that the server has room. The smaller limit wins only if the gain is surely less. */
+    /** A gain above this shows spare capacity. The smaller limit wins only if the gain is significantly lower. */
     private static final double ROOM_TO_SPARE = 0.7;
 
     /** A gain so low that the peak may lie far below the smaller limit. */
@@ -170,8 +170,8 @@ final class Trial {
             squares += Math.pow(rateRises[i] - gain * busyRises[i], 2);
         }
         double error = Math.max(LEAST_DEVIATION, Math.sqrt(squares / (pairs - 1))) / Math.sqrt(pairs) / contrast;
-        // About Student's t at 99%, since the error is itself an estimate. The last pair settles for less,
-        // and leans to the larger limit, which costs only connections if it is wrong.
+        // About Student's t at 99%, since the error is itself an estimate. The last pair needs less confidence,
+        // and favours the larger limit, since that mistake costs only connections.
         double sure = (2.3 + 8.0 / (pairs - 1)) * error;
         boolean last = pairs == MOST_PAIRS;
         boolean slowsDown = gain + sure < ROOM_TO_SPARE;
