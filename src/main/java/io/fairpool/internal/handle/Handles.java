@@ -72,7 +72,7 @@ public final class Handles implements Binder {
     /** Until the pool has lent once, this waits for a connection, so that a failed start shows. */
     public Connection withoutLoan(@Nullable Long timeoutNanos) throws SQLException {
         if (dialect == null) {
-            Loan loan = route.lend(timeoutNanos);
+            Loan loan = route.lend(new Request(0, null, timeoutNanos));
             if (!learnFrom(loan)) {
                 return hooked(new Handle(forSession, loan));
             }

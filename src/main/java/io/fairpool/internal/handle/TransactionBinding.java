@@ -84,7 +84,7 @@ final class TransactionBinding extends Binding {
     private Loan take(Handle handle, @Nullable Long timeout) throws SQLException {
         Loan loan = held(handle);
         try {
-            return loan != null ? loan : adopt(handle, pool.route.lend(timeout));
+            return loan != null ? loan : adopt(handle, pool.route.lend(new Request(handle.filledModes(), null, timeout)));
         } catch (Throwable e) {
             lock.unlock();
             throw e;

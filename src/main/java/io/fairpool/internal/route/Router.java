@@ -5,6 +5,7 @@ import io.fairpool.api.CloseReason;
 import io.fairpool.api.PoolSnapshot;
 import io.fairpool.internal.handle.Handles;
 import io.fairpool.internal.handle.Loan;
+import io.fairpool.internal.handle.Request;
 import io.fairpool.internal.handle.Route;
 import io.fairpool.internal.keeper.Keeper;
 import io.fairpool.internal.keeper.Steering;
@@ -70,8 +71,8 @@ public final class Router implements Route {
     }
 
     @Override
-    public Loan lend(@Nullable Long timeoutNanos) throws SQLException {
-        return primary.lend(timeoutNanos);
+    public Loan lend(Request request) throws SQLException {
+        return primary.lend(request.timeoutNanos());
     }
 
     @Override
