@@ -199,6 +199,13 @@ public final class GenerateForwarders {
                             return detached.%s;
                         }
                 """.formatted(kind.equals("constant"), invocation) + "        " : "";
+        if (type.equals("Connection") && WRAPPED_RESULTS.contains(result)) {
+            detached = """
+                    if (handle().binding.movesStatements(handle())) {
+                                return MovingStatement.of(%s.class, handle(), %s, () -> %s);
+                            }
+                    """.formatted(result, name.startsWith("prepare") ? "a0" : "null", invocation) + "        ";
+        }
         return """
 
                     @Override%s

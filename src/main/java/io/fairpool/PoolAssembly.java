@@ -1,19 +1,17 @@
 package io.fairpool;
 
-import io.fairpool.api.Credentials;
 import io.fairpool.internal.fleet.Fleet;
 import io.fairpool.internal.keeper.Backoff;
 import io.fairpool.internal.keeper.Keeper;
 import io.fairpool.internal.keeper.LimitPolicy;
-import io.fairpool.internal.keeper.Opener;
 import io.fairpool.internal.keeper.Steering;
 import io.fairpool.internal.metrics.Telemetry;
 import io.fairpool.internal.pool.Lifecycle;
+import io.fairpool.internal.route.PlainOpener;
 import io.fairpool.internal.route.Router;
 import io.fairpool.internal.runtime.Listeners;
 import io.fairpool.internal.runtime.Workers;
 import io.fairpool.internal.session.ConnectionFactory;
-import io.fairpool.internal.session.Session;
 import io.fairpool.internal.settings.Settings;
 import io.fairpool.internal.settings.SettingsTable;
 import io.fairpool.internal.sizing.SizingPolicies;
@@ -67,18 +65,8 @@ final class PoolAssembly {
             fleet = new Fleet(settings, workers.clock(), workers, factory, sizing, steering);
             return new Keeper.Supply(fleet, List.of(fleet), backoff);
         }
-        Opener opener = new Opener() {
-            @Override
-            public Session open(Credentials credentials, long loginBound) throws SQLException {
-                return factory.open(credentials, loginBound, settings.get().nanosOrForever(SettingsTable.OPEN_TIMEOUT));
-            }
-
-            @Override
-            public boolean mayInterrupt() {
-                return factory.mayInterrupt();
-            }
-        };
-        return new Keeper.Supply(opener, sizing.stream().toList(), backoff);
+        return new Keeper.Supply(
+                new PlainOpener(factory, settings), sizing.stream().toList(), backoff);
     }
 
     /** Starts the pool; see {@link Router#launch}. */

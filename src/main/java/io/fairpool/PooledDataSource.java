@@ -27,6 +27,8 @@ import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
 import java.sql.SQLInvalidAuthorizationSpecException;
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Properties;
@@ -126,7 +128,7 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
 
     /**
      * Borrows a connection; closing it gives it back. Callers that have to wait are served in arrival order. Under
-     * {@code pooling=transaction} the wait, and its failure, come at the first statement of each transaction.
+     * {@code pooling=transaction}, and with replicas, the wait, and its failure, come at the first statement of each transaction.
      *
      * @throws AcquireTimeoutException if there was none by the deadline, saying why
      * @throws SQLException if the pool is closed, its very first connect failed, or the wait was interrupted (the
@@ -301,7 +303,8 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
     }
 
     private Snapshot snapshotWithoutPool() {
-        return Snapshot.empty(name(), getMinSize(), getMaxSize(), lifecycle.isSuspended(), startFailure);
+        return Snapshot.empty(name(), getMinSize(), getMaxSize(), lifecycle.isSuspended(), startFailure)
+                .withReplicas(Router.replicasBeforeStart(settings()), Map.of(), List.of());
     }
 
     @Override

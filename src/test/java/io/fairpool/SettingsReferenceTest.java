@@ -31,6 +31,7 @@ class SettingsReferenceTest {
             Map.entry(int.class, 7),
             Map.entry(long.class, 7000L),
             Map.entry(Duration.class, Duration.ofSeconds(7)),
+            Map.entry(List.class, List.of("jdbc:stub:replica")),
             Map.entry(Set.class, Set.of("57014")),
             Map.entry(Properties.class, properties("a", "b")),
             Map.entry(Credentials.class, new Credentials("a", "b")),

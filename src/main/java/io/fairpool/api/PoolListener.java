@@ -81,6 +81,13 @@ public interface PoolListener {
      */
     default void onReset(PinCause cause) {}
 
+    /**
+     * In a pool with replicas, a read-only transaction was given its server. Called on the borrower's thread.
+     *
+     * @param route where it went, and why
+     */
+    default void onRead(ReadRoute route) {}
+
     /** The pool was closed. Called once. */
     default void onShutdown() {}
 }

@@ -3,6 +3,7 @@ package io.fairpool.api;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
@@ -26,7 +27,7 @@ public interface PoolSnapshot {
 
     /**
      * {@return the {@code Connection} objects that borrowers have open} It exceeds {@link #active} only under {@link
-     * Pooling#TRANSACTION}.
+     * Pooling#TRANSACTION}, or with replicas.
      */
     default int handles() {
         return active();
@@ -50,7 +51,7 @@ public interface PoolSnapshot {
     /** {@return whether the pool is suspended} */
     boolean suspended();
 
-    /** {@return the current loans, longest first} */
+    /** {@return the current loans, those on replicas too, longest first} */
     List<Loan> loans();
 
     /** {@return the failure of the last connect, unless one has succeeded since} */
@@ -67,6 +68,43 @@ public interface PoolSnapshot {
     /** {@return the pool's fleet; empty if it has none, or has no control connection just now} */
     default Optional<FleetSnapshot> fleet() {
         return Optional.empty();
+    }
+
+    /** {@return one for each of the {@code replicaUrls}, in their order} The counts above are the primary's alone. */
+    default List<Replica> replicas() {
+        return List.of();
+    }
+
+    /** {@return how many read-only transactions have gone each way since the start; empty without replicas} */
+    default Map<ReadRoute, Long> reads() {
+        return Map.of();
+    }
+
+    /** A replica as the last read found it: an idle pool asks nothing. Later releases may add methods. */
+    interface Replica {
+        /** {@return its name in logs: the pool's, then {@code -replica-} and its number from 1} */
+        String name();
+
+        /** {@return its URL, with secrets masked} */
+        String url();
+
+        /** {@return how long it took to show the primary's commits, or has taken so far} */
+        Duration lag();
+
+        /** {@return why it gets no reads; empty if it does} */
+        Optional<String> problem();
+
+        /** {@return its connections that are idle or on loan} */
+        int total();
+
+        /** {@return its connections on loan} */
+        int active();
+
+        /** {@return the callers that are waiting for one of its connections} */
+        int waiting();
+
+        /** {@return the read-only transactions that it has served} */
+        long reads();
     }
 
     /** A connection on loan. Later releases may add methods. */

@@ -34,6 +34,10 @@ final class Boot3Health implements BeanPostProcessor {
                 health -> health.getStatus().equals(Status.UP),
                 report -> Health.status(report.status())
                         .withDetails(report.details())
+                        .build(),
+                (health, more) -> Health.status(health.getStatus())
+                        .withDetails(health.getDetails())
+                        .withDetails(more)
                         .build());
     }
 }

@@ -35,6 +35,10 @@ final class Boot4Health implements BeanPostProcessor {
                 health -> health.getStatus().equals(Status.UP),
                 report -> Health.status(report.status())
                         .withDetails(report.details())
+                        .build(),
+                (health, more) -> Health.status(health.getStatus())
+                        .withDetails(health.getDetails())
+                        .withDetails(more)
                         .build());
     }
 }

@@ -87,6 +87,7 @@ final class FairpoolEndpoint {
         view.put("suspended", state.suspended());
         obstacle.ifPresent(found -> view.put("reason", lowerCase(found.reason())));
         state.connectFailure().ifPresent(failure -> view.put("connectFailure", failure.toString()));
+        view.putAll(PoolHealth.replicas(state));
         view.put("loans", state.loans().stream().map(FairpoolEndpoint::describe).toList());
         return view;
     }

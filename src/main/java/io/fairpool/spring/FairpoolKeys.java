@@ -2,6 +2,7 @@ package io.fairpool.spring;
 
 import io.fairpool.PooledDataSource;
 import java.lang.reflect.Method;
+import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.Set;
@@ -36,6 +37,10 @@ final class FairpoolKeys {
             var value = type == Set.class
                     ? keys.list(key).map(items -> String.join(",", items))
                     : keys.get(key, String.class);
+            // Boot would split a text at its commas, which a URL may hold.
+            if (type == List.class && value.isEmpty()) {
+                keys.list(key).ifPresent(items -> settings.put(key, items));
+            }
             value.ifPresent(text -> settings.put(key, text));
         });
         // Driver properties, and mistakes. The environment turns DRIVER_PROPERTIES_X into driver.properties.x.

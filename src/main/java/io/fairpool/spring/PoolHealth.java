@@ -11,6 +11,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -53,7 +54,41 @@ final class PoolHealth {
      *
      * @param <H> the class {@code Health} of Boot 3 or of Boot 4
      */
-    <H> H check(Supplier<H> bootsCheck, Predicate<H> isUp, Function<Report, H> toHealth) {
+    <H> H check(
+            Supplier<H> bootsCheck,
+            Predicate<H> isUp,
+            Function<Report, H> toHealth,
+            BiFunction<H, Map<String, Object>, H> addDetails) {
+        H health = check(bootsCheck, isUp, toHealth);
+        Map<String, Object> replicas = replicas(pool.snapshot());
+        return replicas.isEmpty() ? health : addDetails.apply(health, replicas);
+    }
+
+    /** A replica's trouble changes no status, since the primary takes its reads. */
+    static Map<String, Object> replicas(PoolSnapshot state) {
+        if (state.replicas().isEmpty()) {
+            return Map.of();
+        }
+        Map<String, Object> reads = new LinkedHashMap<>();
+        state.reads().forEach((route, count) -> reads.put(route.name().toLowerCase(Locale.ROOT), count));
+        return Map.of(
+                "replicas", state.replicas().stream().map(PoolHealth::describe).toList(), "reads", reads);
+    }
+
+    private static Map<String, Object> describe(PoolSnapshot.Replica replica) {
+        Map<String, Object> view = new LinkedHashMap<>();
+        view.put("name", replica.name());
+        view.put("url", replica.url());
+        view.put("lagMillis", replica.lag().toMillis());
+        replica.problem().ifPresent(problem -> view.put("problem", problem));
+        view.put("total", replica.total());
+        view.put("active", replica.active());
+        view.put("waiting", replica.waiting());
+        view.put("reads", replica.reads());
+        return view;
+    }
+
+    private <H> H check(Supplier<H> bootsCheck, Predicate<H> isUp, Function<Report, H> toHealth) {
         Optional<AcquireTimeoutException> obstacle = pool.diagnose();
         if (obstacle.isPresent() && needsRetry(obstacle.get())) {
             retry();

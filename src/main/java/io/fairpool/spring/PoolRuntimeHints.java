@@ -1,7 +1,11 @@
 package io.fairpool.spring;
 
 import io.fairpool.PooledDataSource;
+import java.sql.CallableStatement;
+import java.sql.PreparedStatement;
+import java.sql.Statement;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aot.hint.MemberCategory;
 import org.springframework.aot.hint.RuntimeHints;
@@ -20,6 +24,8 @@ final class PoolRuntimeHints implements RuntimeHintsRegistrar {
                     .registerTypeIfPresent(
                             classLoader, indicator, type -> type.withField(PoolHealth.DATA_SOURCE_FIELD));
         }
+        Stream.of(Statement.class, PreparedStatement.class, CallableStatement.class)
+                .forEach(hints.proxies()::registerJdkProxy);
         for (Class<?> type = PooledDataSource.class; type != Object.class; type = type.getSuperclass()) {
             hints.reflection()
                     .registerType(

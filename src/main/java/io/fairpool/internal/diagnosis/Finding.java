@@ -5,6 +5,8 @@ import io.fairpool.api.AcquireTimeoutException.Reason;
 import io.fairpool.internal.runtime.Spans;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Locale;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +21,17 @@ public record Finding(
         Snapshot snapshot,
         @Nullable SQLException cause,
         boolean needsBorrowSites) {
+
+    /** With the completed snapshot, and a line for each of its replicas. */
+    public Finding completed(UnaryOperator<Snapshot> complete) {
+        Snapshot whole = complete.apply(snapshot);
+        StringBuilder more = new StringBuilder(text);
+        whole.replicas().forEach(replica -> more.append("\nReplica ").append(replica));
+        if (!whole.reads().isEmpty()) {
+            more.append("\nReads so far: ").append(whole.reads().toString().toLowerCase(Locale.ROOT));
+        }
+        return new Finding(at, reason, more.toString(), whole, cause, needsBorrowSites);
+    }
 
     public AcquireTimeoutException after(long waitedNanos) {
         String outcome = reason == Reason.TOO_MANY_WAITERS

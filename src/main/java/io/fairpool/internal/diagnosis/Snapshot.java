@@ -3,9 +3,11 @@ package io.fairpool.internal.diagnosis;
 import io.fairpool.api.FleetSnapshot;
 import io.fairpool.api.LimitChange;
 import io.fairpool.api.PoolSnapshot;
+import io.fairpool.api.ReadRoute;
 import java.io.Serializable;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +28,9 @@ public record Snapshot(
         @Nullable SQLException failure,
         List<LimitChange> limitChanges,
         int advised,
-        @Nullable FleetSnapshot fleetOrNull)
+        @Nullable FleetSnapshot fleetOrNull,
+        List<Replica> replicas,
+        Map<ReadRoute, Long> reads)
         implements PoolSnapshot, Serializable {
 
     /** Of a pool that is not running. */
@@ -48,7 +52,30 @@ public record Snapshot(
                 failure,
                 List.of(),
                 0,
-                null);
+                null,
+                List.of(),
+                Map.of());
+    }
+
+    public Snapshot withReplicas(List<Replica> reports, Map<ReadRoute, Long> routes, List<Loan> allLoans) {
+        return new Snapshot(
+                name,
+                idle,
+                active,
+                handles,
+                waiting,
+                connecting,
+                minSize,
+                maxSize,
+                limit,
+                suspended,
+                allLoans,
+                failure,
+                limitChanges,
+                advised,
+                fleetOrNull,
+                reports,
+                routes);
     }
 
     @Override

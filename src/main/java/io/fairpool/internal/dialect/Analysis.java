@@ -9,6 +9,7 @@ import static io.fairpool.internal.dialect.Effects.GENERATES_KEY;
 import static io.fairpool.internal.dialect.Effects.INSERTS;
 import static io.fairpool.internal.dialect.Effects.LOCK_IS_COMPUTED;
 import static io.fairpool.internal.dialect.Effects.MAX_NAMES;
+import static io.fairpool.internal.dialect.Effects.NEEDS_PRIMARY;
 import static io.fairpool.internal.dialect.Effects.NEEDS_TRANSACTION;
 import static io.fairpool.internal.dialect.Effects.NOT_JUST_AN_END;
 import static io.fairpool.internal.dialect.Effects.OPAQUE;
@@ -140,6 +141,7 @@ abstract class Analysis {
         }
         advance();
         judgeVerb();
+        flags |= (flags & WRITES) != 0 || verb.equals("lock") ? NEEDS_PRIMARY : 0;
         while (nextToken != Token.END && !atSemicolon()) {
             String token = next;
             Token kind = nextToken;
@@ -235,6 +237,9 @@ abstract class Analysis {
         // INSERT INTO t (a) names a table.
         if ((kind == Token.WORD || kind == Token.QUOTED) && next.equals("(") && !previous.equals("into")) {
             call(nameOf(token), kind == Token.WORD && !previous.equals("."));
+        }
+        if (kind == Token.WORD || kind == Token.QUOTED) {
+            flags |= ReplicaRules.needsPrimary(verb, previous, nameOf(token), next) ? NEEDS_PRIMARY : 0;
         }
         if (kind == Token.WORD) {
             keyword(token);

@@ -56,6 +56,9 @@ public final class Effects {
     /** It may create, replace or drop a function. */
     static final int DEFINES = 1 << 24;
 
+    /** It certainly writes, or asks for what a replica refuses or only pretends to give, such as a lock. */
+    static final int NEEDS_PRIMARY = 1 << 30;
+
     static final int INSERTS = WRITES | GENERATES_KEY;
 
     /** Everything that a statement may do if its body cannot be seen, as a procedure's cannot. */

@@ -27,7 +27,17 @@ abstract class Binding {
         return take(handle);
     }
 
-    /** The same for a call that can be noted for later; null if the session need not hear of it now. */
+    /** The same, for work with those effects. */
+    Loan take(Handle handle, @Nullable Effects first) throws SQLException {
+        return take(handle);
+    }
+
+    /** Whether a new statement has to be a {@link MovingStatement}. */
+    boolean movesStatements(Handle handle) throws SQLException {
+        return false;
+    }
+
+    /** As {@link #take}, for a call that can be noted for later; null if the session need not hear of it now. */
     abstract @Nullable Loan held(Handle handle) throws SQLException;
 
     void leave(Handle handle) {}

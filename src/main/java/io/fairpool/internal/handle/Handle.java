@@ -1,6 +1,7 @@
 package io.fairpool.internal.handle;
 
 import io.fairpool.api.ConnectionHook;
+import io.fairpool.internal.dialect.Effects;
 import io.fairpool.internal.dialect.SessionSetting;
 import io.fairpool.internal.session.Mode;
 import java.lang.invoke.MethodHandles;
@@ -94,6 +95,11 @@ public final class Handle extends ForwardingConnection {
     @Override
     Loan loanForCall() throws SQLException {
         return binding.take(this);
+    }
+
+    @Override
+    Loan loanForUnwrap() throws SQLException {
+        return binding.take(this, Effects.UNWRAP);
     }
 
     @Override

@@ -19,10 +19,11 @@ public final class Handles implements Binder {
     final String poolName;
     final Route route;
     final Notices notices;
+    final boolean sharesSessions;
 
     private final Hooks hooks;
     private final SessionBinding forSession;
-    private final boolean sharesSessions;
+    private final boolean bindsLate;
     private final LongAdder open = new LongAdder();
 
     /** Null until the first loan under transaction pooling, and for good on a database that cannot share sessions. */
@@ -36,6 +37,7 @@ public final class Handles implements Binder {
         this.notices = notices;
         poolName = settings.get(SettingsTable.NAME);
         sharesSessions = settings.get(SettingsTable.POOLING) == Pooling.TRANSACTION;
+        bindsLate = sharesSessions || SettingsTable.hasReplicas(settings);
         hooks = new Hooks(
                 settings.find(SettingsTable.BORROW_HOOK),
                 settings.find(SettingsTable.RETURN_HOOK),
@@ -45,7 +47,7 @@ public final class Handles implements Binder {
 
     /** Whether handles come from {@link #withoutLoan}. */
     public boolean bindLate() {
-        return sharesSessions;
+        return bindsLate;
     }
 
     @Override
@@ -56,7 +58,7 @@ public final class Handles implements Binder {
     /** The handle has its connection until it is closed. */
     @Override
     public Connection on(Lender lender, long id) throws SQLException {
-        if (sharesSessions) {
+        if (bindsLate) {
             return keeping(Loan.of(lender, id));
         }
         Handle handle;
@@ -78,7 +80,19 @@ public final class Handles implements Binder {
             }
             loan.lender.release(loan, null, false);
         }
-        return hooked(new Handle(new TransactionBinding(this, hooks, timeoutNanos), null, Seat.NO_LOAN));
+        TransactionBinding binding = newBinding(hooks, timeoutNanos);
+        Handle handle = hooked(new Handle(binding, null, Seat.NO_LOAN));
+        if (hooks.hasBorrowHook()) {
+            binding.hookRan(handle);
+        }
+        return handle;
+    }
+
+    TransactionBinding newBinding(Hooks own, @Nullable Long timeoutNanos) {
+        ReadRouting reads = route.reads();
+        return reads == null
+                ? new TransactionBinding(this, own, timeoutNanos)
+                : new ReplicaBinding(this, own, timeoutNanos, reads);
     }
 
     /** A future's handle never waits again: its thread may be one that other futures need in order to finish. */
@@ -86,7 +100,7 @@ public final class Handles implements Binder {
         if (dialect == null && !learnFrom(loan)) {
             return hooked(new Handle(forSession, loan));
         }
-        var binding = new TransactionBinding(this, hooks, null);
+        var binding = newBinding(hooks, null);
         binding.keep(loan);
         return hooked(new Handle(binding, null, Seat.NO_LOAN));
     }
@@ -102,6 +116,10 @@ public final class Handles implements Binder {
         Dialect found = loan.session.dialect();
         if (found.isWellKnown()) {
             defaults = loan.state().defaults();
+            ReadRouting reads = route.reads();
+            if (reads != null) {
+                reads.start(loan);
+            }
             dialect = found;
         } else {
             notices.pinned(PinCause.UNKNOWN_DATABASE, null, found.flavour());

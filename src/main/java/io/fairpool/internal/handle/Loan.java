@@ -2,6 +2,7 @@ package io.fairpool.internal.handle;
 
 import io.fairpool.internal.bag.Seat;
 import io.fairpool.internal.dialect.JdbcWork;
+import io.fairpool.internal.dialect.Position;
 import io.fairpool.internal.session.Session;
 import io.fairpool.internal.session.SessionState;
 import java.lang.invoke.MethodHandles;
@@ -60,6 +61,9 @@ public final class Loan {
     private final Seat<?> seat;
     private final Thread owner = Thread.currentThread();
 
+    /** Stands for the replica that it is on; null on the primary. Set before a handle has the loan. */
+    public @Nullable Object replica;
+
     private int ownCalls;
     private volatile int guestCalls;
     private volatile int cancels;
@@ -116,6 +120,16 @@ public final class Loan {
 
     SessionState state() {
         return session.state();
+    }
+
+    /** Asks the server. No transaction may be open. If this throws, the loan has ended. */
+    public Position position() throws SQLException {
+        try {
+            return call(() -> session.position(lender.validationTimeoutNanos()));
+        } catch (Throwable e) {
+            abort();
+            throw e;
+        }
     }
 
     public boolean isOpen() {

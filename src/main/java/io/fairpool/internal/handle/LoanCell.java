@@ -39,8 +39,13 @@ final class LoanCell<L> {
         return held;
     }
 
+    /** Empties the cell. If it held that loan, the caller now has to end it. */
+    boolean remove(L loan) {
+        return state.compareAndSet(loan, null);
+    }
+
     void giveBack(L loan) {
-        if (state.compareAndSet(loan, null)) {
+        if (remove(loan)) {
             release.accept(loan);
         }
     }

@@ -21,6 +21,10 @@ abstract class LoanObject {
     /** Gives the loan for a call that has yet to be announced. It must be followed by {@link #leave}. */
     abstract Loan loanForCall() throws SQLException;
 
+    Loan loanForUnwrap() throws SQLException {
+        return loanForCall();
+    }
+
     void leave() {}
 
     /** Begins a call that runs SQL or changes the session. It must be followed by {@link #exit}. */
@@ -58,7 +62,10 @@ abstract class LoanObject {
 
     /** A whole call, for the methods written by hand. */
     final <T extends @Nullable Object> T call(LoanCall<T> call) throws SQLException {
-        Loan loan = loanForCall();
+        return call(loanForCall(), call);
+    }
+
+    private <T extends @Nullable Object> T call(Loan loan, LoanCall<T> call) throws SQLException {
         try {
             return loan.call(() -> call.call(loan));
         } finally {
@@ -141,7 +148,7 @@ abstract class LoanObject {
             requireOpen();
             return type.cast(this);
         }
-        return call(loan -> {
+        return call(loanForUnwrap(), loan -> {
             Object target = target(loan);
             T driversOwn = type.isInstance(target) ? type.cast(target) : ((Wrapper) target).unwrap(type);
             handle().binding.beforeUnwrap(handle(), loan);

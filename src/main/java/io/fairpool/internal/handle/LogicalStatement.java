@@ -8,6 +8,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A statement of one loan; prepared and callable ones extend it. */
 class LogicalStatement extends ForwardingStatement {
+    /** What the borrower holds: this, or the {@link MovingStatement} that it works for. */
+    Statement face = this;
+
     LogicalStatement(Handle handle, Loan loan, Statement target) {
         super(handle, loan, target);
     }
@@ -70,6 +73,6 @@ class LogicalStatement extends ForwardingStatement {
     /** Not tracked: the driver closes it with this statement. */
     @Override
     final @Nullable ResultSet wrap(Loan ignored, @Nullable ResultSet rows) {
-        return rows == null ? null : new LogicalResultSet(handle(), loan, rows, this);
+        return rows == null ? null : new LogicalResultSet(handle(), loan, rows, face);
     }
 }

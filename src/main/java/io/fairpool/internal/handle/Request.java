@@ -10,4 +10,5 @@ import org.jspecify.annotations.Nullable;
  * @param first the effects of the SQL that the loan is for, if that is known
  * @param timeoutNanos the longest wait; null for the pool's own
  */
-public record Request(int modes, @Nullable Effects first, @Nullable Long timeoutNanos) {}
+public record Request(
+        int modes, @Nullable Effects first, @Nullable Long timeoutNanos) {}

@@ -27,11 +27,11 @@ import org.jspecify.annotations.Nullable;
  * <p>A loan that the pool has revoked is never given back. The handle is then dead, as an ordinary one would be, and
  * does not carry on in a new session as if its transaction were still open.
  */
-final class TransactionBinding extends Binding {
-    private final Handles pool;
+class TransactionBinding extends Binding {
+    final Handles pool;
     private final @Nullable Long timeoutNanos;
-    private final LoanCell<Loan> cell = new LoanCell<>(loan -> loan.lender.release(loan, null, false));
-    private final ReentrantLock lock = new ReentrantLock();
+    final LoanCell<Loan> cell = new LoanCell<>(this::release);
+    final ReentrantLock lock = new ReentrantLock();
     private final History.Trail trail = new History.Trail();
 
     /** The latest call of each setter other than the modes', oldest first. Copied on write, as closing takes no lock. */
@@ -44,10 +44,10 @@ final class TransactionBinding extends Binding {
     private volatile boolean longLived;
 
     /** The handle keeps its loan until it is closed, although the session may be clean. */
-    private boolean keeps;
+    boolean keeps;
 
     /** A setter has cost a round trip, which the first statement would otherwise have to repeat. */
-    private boolean keptForStatement;
+    boolean keptForStatement;
 
     /** A write under auto-commit has left a key that a later statement may ask for. */
     private boolean keptForKey;
@@ -73,25 +73,47 @@ final class TransactionBinding extends Binding {
 
     @Override
     Loan take(Handle handle) throws SQLException {
-        return take(handle, timeoutNanos);
+        return take(handle, null, timeoutNanos);
+    }
+
+    @Override
+    Loan take(Handle handle, @Nullable Effects first) throws SQLException {
+        return take(handle, first, timeoutNanos);
     }
 
     @Override
     Loan takeWithin(Handle handle, long nanos) throws SQLException {
-        return take(handle, nanos);
+        return take(handle, null, nanos);
     }
 
-    private Loan take(Handle handle, @Nullable Long timeout) throws SQLException {
+    private Loan take(Handle handle, @Nullable Effects first, @Nullable Long timeout) throws SQLException {
         Loan loan = held(handle);
         try {
-            return loan != null ? loan : adopt(handle, pool.route.lend(new Request(handle.filledModes(), null, timeout)));
+            return obtain(handle, loan, first, timeout);
         } catch (Throwable e) {
             lock.unlock();
             throw e;
         }
     }
 
-    private Loan adopt(Handle handle, Loan loan) throws SQLException {
+    /** The loan for a call, given the one that the handle has. */
+    Loan obtain(Handle handle, @Nullable Loan held, @Nullable Effects first, @Nullable Long timeout)
+            throws SQLException {
+        return held != null ? held : adopt(handle, pool.route.lend(request(handle, first, timeout)));
+    }
+
+    final Request request(Handle handle, @Nullable Effects first, @Nullable Long timeout) {
+        return new Request(handle.filledModes(), first, timeout);
+    }
+
+    final void release(Loan loan) {
+        loan.lender.release(loan, null, !pool.sharesSessions);
+    }
+
+    /** The borrow hook has run, on a handle that was given no loan. */
+    void hookRan(Handle handle) {}
+
+    final Loan adopt(Handle handle, Loan loan) throws SQLException {
         try {
             // With auto-commit on, or the borrower's rollback would undo PostgreSQL's setSchema.
             for (Setter setter : setters.values()) {
@@ -146,12 +168,13 @@ final class TransactionBinding extends Binding {
         leave(handle);
     }
 
-    /** If the loan is idle and clean, this also copies what the handle must still know without it. */
     private boolean mayGiveBack(Loan loan) {
         notePin(loan);
-        if (pinned || keeps || keptForStatement || keptForKey || loan.hasOpenChildren()) {
-            return false;
-        }
+        return !(pinned || keeps || keptForStatement || keptForKey || loan.hasOpenChildren()) && wrapUp(loan);
+    }
+
+    /** Whether the loan is idle and clean. If so, this also copies what the handle must still know without it. */
+    final boolean wrapUp(Loan loan) {
         Session session = loan.session;
         try {
             return loan.call(() -> {
@@ -167,7 +190,9 @@ final class TransactionBinding extends Binding {
                             SessionSetting.SCHEMA, (next, modes) -> next.state().restoreSchema(step));
                     schemaInDoubt = false;
                 }
-                pool.noteDefaults(session.state().defaults());
+                if (loan.replica == null) {
+                    pool.noteDefaults(session.state().defaults());
+                }
                 return !pinned;
             });
         } catch (SQLException | RuntimeException e) {
@@ -177,9 +202,12 @@ final class TransactionBinding extends Binding {
     }
 
     private void notePin(Loan loan) {
-        PinCause cause = pinned ? null : loan.session.dirt().pinCause();
+        PinCause cause =
+                pinned || loan.replica != null ? null : loan.session.dirt().pinCause();
         if (cause != null) {
             pinned = true;
+        }
+        if (cause != null && pool.sharesSessions) {
             pool.notices.pinned(
                     cause,
                     loan.session.dirt().firstSql(),
@@ -214,7 +242,7 @@ final class TransactionBinding extends Binding {
     }
 
     @Override
-    void beforeSql(Handle handle, Loan loan, Effects effects) {
+    void beforeSql(Handle handle, Loan loan, Effects effects) throws SQLException {
         keptForStatement = false;
         keptForKey |= effects.writes() && Mode.AUTO_COMMIT.isOn(handle.filledModes());
         keeps |= effects.readsSequence(); // No other session could show the value.
@@ -231,7 +259,7 @@ final class TransactionBinding extends Binding {
     }
 
     @Override
-    History.Trail trail() {
+    History.@Nullable Trail trail() {
         return trail;
     }
 
@@ -298,9 +326,9 @@ final class TransactionBinding extends Binding {
     void close(Handle handle) {
         boolean[] hadLoan = {false};
         boolean closed = cell.close(loan -> {
-            hadLoan[0] = true;
-            boolean needsResetSql = loan.session.dirt().pinCause() != null;
-            loan.lender.release(loan, hooks.onReturn(loan, handle.modes, 1), needsResetSql);
+            hadLoan[0] = loan.replica == null; // The hook may need the primary.
+            boolean needsResetSql = !pool.sharesSessions || loan.session.dirt().pinCause() != null;
+            loan.lender.release(loan, hadLoan[0] ? hooks.onReturn(loan, handle.modes, 1) : null, needsResetSql);
         });
         if (closed) {
             pool.count(-1);
@@ -312,7 +340,7 @@ final class TransactionBinding extends Binding {
 
     /** Without a loan, the hook's handle takes one only if it needs one. */
     private void runReturnHook(Handle handle) {
-        var binding = new TransactionBinding(pool, Hooks.NONE, timeoutNanos);
+        var binding = pool.newBinding(Hooks.NONE, timeoutNanos);
         binding.setters = setters;
         Handle own = new Handle(binding, null, Seat.NO_LOAN);
         try {

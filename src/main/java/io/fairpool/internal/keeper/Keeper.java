@@ -187,7 +187,11 @@ public final class Keeper {
         updateLimit(pass, current);
         retire(pass, current);
         supply(pass, current);
-        heedsWaiters = limit.awaitsQueue() || entries.bag.size() < limit.value() || !checker.isIdle();
+        heedsWaiters = limit.awaitsQueue()
+                || entries.bag.size() < limit.value()
+                || !checker.isIdle()
+                // Another pool's borrower may end a suspension, and wakes only that pool.
+                || outOfService() == CloseReason.SUSPENDED;
 
         boolean delivered = log.flush() && events.flush();
         if (!delivered) {

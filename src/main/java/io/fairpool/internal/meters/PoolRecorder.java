@@ -10,14 +10,19 @@ import io.fairpool.api.PinCause;
 import io.fairpool.api.PoolControl;
 import io.fairpool.api.PoolListener;
 import io.fairpool.api.PoolSnapshot;
+import io.fairpool.api.PoolSnapshot.Replica;
+import io.fairpool.api.ReadRoute;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.IntSupplier;
 import java.util.function.LongConsumer;
+import java.util.function.Supplier;
 import java.util.function.ToIntFunction;
+import java.util.stream.IntStream;
 
 /** The one table of a pool's metrics, for every library, and what feeds them. docs/monitoring.md lists them. */
 public final class PoolRecorder implements PoolListener {
@@ -35,6 +40,7 @@ public final class PoolRecorder implements PoolListener {
     private final Consumer<LimitChange.Reason> limitChanges;
     private final Consumer<PinCause> pins;
     private final Consumer<PinCause> resets;
+    private final Consumer<ReadRoute> reads;
     private final LongConsumer concurrentLoans;
     private final LongConsumer concurrentRequests;
     private final boolean samples;
@@ -82,6 +88,34 @@ public final class PoolRecorder implements PoolListener {
                 () -> overridesOthers(pool.snapshot()) ? 1 : 0);
         meters.timeGauge(
                 "oldest.loan", "Age of the oldest loan that is not long-lived", () -> oldestLoan(pool.snapshot()));
+        int replicas = pool.snapshot().replicas().size();
+        reads = replicas == 0
+                ? route -> {}
+                : perReason(meters, "reads", "Read-only transactions by where they went", ReadRoute.class);
+        IntStream.range(0, replicas).forEach(index -> addReplica(meters, index));
+    }
+
+    private void addReplica(MeterFactory meters, int index) {
+        String prefix = "replica." + (index + 1) + ".";
+        // Before the start, the list may still shrink.
+        Supplier<Optional<Replica>> replica =
+                () -> pool.snapshot().replicas().stream().skip(index).findFirst();
+        meters.timeGauge(
+                prefix + "lag",
+                "The replica's lag",
+                () -> replica.get().map(Replica::lag).orElse(Duration.ZERO));
+        meters.gauge(
+                prefix + "up",
+                "1 if the replica gets reads, else 0",
+                () -> replica.get().filter(found -> found.problem().isEmpty()).isPresent() ? 1 : 0);
+        meters.gauge(
+                prefix + "active",
+                "The replica's connections on loan",
+                () -> replica.get().map(Replica::active).orElse(0));
+        meters.gauge(
+                prefix + "waiting",
+                "Callers waiting for one of them",
+                () -> replica.get().map(Replica::waiting).orElse(0));
     }
 
     private IntSupplier reading(ToIntFunction<PoolSnapshot> value) {
@@ -170,6 +204,11 @@ public final class PoolRecorder implements PoolListener {
     @Override
     public void onReset(PinCause cause) {
         resets.accept(cause);
+    }
+
+    @Override
+    public void onRead(ReadRoute route) {
+        reads.accept(route);
     }
 
     @Override

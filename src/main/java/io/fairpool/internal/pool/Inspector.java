@@ -11,12 +11,13 @@ import io.fairpool.internal.keeper.KeeperSettings;
 import io.fairpool.internal.keeper.Status;
 import io.fairpool.internal.keeper.StatusBoard;
 import io.fairpool.internal.runtime.Clock;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.IntUnaryOperator;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +37,7 @@ final class Inspector {
     private final Lifecycle lifecycle;
     private final AtomicInteger starters;
     private final Supplier<LiveSettings> live;
-    private final IntUnaryOperator handles;
+    private final Surroundings around;
     private final LoanReader loans;
 
     private final Lock finder = new ReentrantLock();
@@ -50,7 +51,7 @@ final class Inspector {
             Lifecycle lifecycle,
             AtomicInteger starters,
             Supplier<LiveSettings> live,
-            IntUnaryOperator handles) {
+            Surroundings around) {
         this.poolName = poolName;
         this.entries = entries;
         this.clock = clock;
@@ -58,11 +59,15 @@ final class Inspector {
         this.lifecycle = lifecycle;
         this.starters = starters;
         this.live = live;
-        this.handles = handles;
+        this.around = around;
         loans = new LoanReader(entries, clock);
     }
 
     Snapshot snapshot() {
+        return around.complete().apply(ownSnapshot());
+    }
+
+    Snapshot ownSnapshot() {
         return snapshot(board.current(), false);
     }
 
@@ -87,7 +92,7 @@ final class Inspector {
                 poolName,
                 idle,
                 active,
-                handles.applyAsInt(active),
+                around.handles().applyAsInt(active),
                 entries.bag.waiting() + starters.get(),
                 status.connects().inProgress(),
                 settings.minSize(),
@@ -98,7 +103,9 @@ final class Inspector {
                 status.connects().failure(),
                 status.limit().changes(),
                 status.limit().advisedSize(),
-                status.limit().fleet());
+                status.limit().fleet(),
+                List.of(),
+                Map.of());
     }
 
     Finding explainTimeout(long waitingSince) {
@@ -122,7 +129,8 @@ final class Inspector {
             return Optional.empty();
         }
         long now = clock.nanos();
-        return Optional.of(Diagnosis.of(snapshot(status, true), status, now - SHARED_FOR, now, false));
+        return Optional.of(Diagnosis.of(snapshot(status, true), status, now - SHARED_FOR, now, false)
+                .completed(around.complete()));
     }
 
     private Finding find(long since, boolean refused) {
@@ -151,7 +159,8 @@ final class Inspector {
     private Finding findAfresh(long since, boolean refused) {
         long now = clock.nanos();
         Status status = board.current();
-        Finding finding = Diagnosis.of(snapshot(status, true), status, since, now, refused);
+        Finding finding = Diagnosis.of(snapshot(status, true), status, since, now, refused)
+                .completed(around.complete());
         latest = finding;
         if (finding.needsBorrowSites()) {
             entries.tracing.leakSuspected(now);

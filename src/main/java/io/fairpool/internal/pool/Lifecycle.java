@@ -15,6 +15,10 @@ public final class Lifecycle {
 
     private volatile State state = State.OPEN;
 
+    public boolean isOpen() {
+        return state == State.OPEN;
+    }
+
     public boolean isSuspended() {
         State current = state;
         return current == State.SUSPENDED || current == State.DORMANT;

@@ -32,6 +32,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
@@ -66,6 +67,7 @@ public final class Pool {
     private final Startup startup;
 
     private volatile LiveSettings live;
+    private volatile boolean launched;
     private @Nullable Volunteer volunteer;
 
     /**
@@ -95,7 +97,7 @@ public final class Pool {
 
         AtomicInteger starters = new AtomicInteger();
         inspector = new Inspector(
-                workers.poolName(), entries, clock, keeper.board(), lifecycle, starters, () -> live, around.handles());
+                workers.poolName(), entries, clock, keeper.board(), lifecycle, starters, () -> live, around);
         Admission admission =
                 new Admission(workers.poolName(), bag, keeper, lifecycle, inspector, listeners, () -> live);
 
@@ -158,6 +160,7 @@ public final class Pool {
      */
     public void launch(boolean onCaller) {
         volunteer = onCaller ? workers.enlistCaller() : null;
+        launched = true;
         keeper.start();
     }
 
@@ -184,6 +187,22 @@ public final class Pool {
         long now = clock.nanos();
         Seat<Entry> seat = timeout == null ? seat(now) : seat(now, timeout);
         return Loan.of(seat.item().lender, begin(seat, now));
+    }
+
+    /**
+     * As {@link #lend}, for a caller who has somewhere else to go. Returns null once the condition fails, or if the pool is
+     * not full and yet gives no connection.
+     */
+    public @Nullable Loan lendWhile(@Nullable Long timeout, BooleanSupplier worthWaiting) throws SQLException {
+        long now = clock.nanos();
+        Seat<Entry> seat = bag.tryBorrow(now);
+        seat = seat != null ? seat : waiting.awaitWhile(now, timeout, worthWaiting);
+        return seat == null ? null : Loan.of(seat.item().lender, begin(seat, now));
+    }
+
+    /** Its loans and waiters, less {@code maxSize}. */
+    public int excess() {
+        return bag.onLoan() + bag.waiting() - live.keeper().maxSize();
     }
 
     public boolean isClosed() {
@@ -250,6 +269,11 @@ public final class Pool {
         return inspector.snapshot();
     }
 
+    /** Without what the {@link Surroundings} add. */
+    public PoolSnapshot ownSnapshot() {
+        return inspector.ownSnapshot();
+    }
+
     public Optional<AcquireTimeoutException> diagnose() {
         return inspector.explainIfUnavailable().map(finding -> finding.after(0));
     }
@@ -293,7 +317,7 @@ public final class Pool {
     /** Waits until no connection is open or being opened. */
     public boolean awaitEmpty(long nanos) throws InterruptedException {
         long wait = Math.min(Clock.FOREVER, Math.max(nanos, TIME_FOR_A_PASS));
-        return keeper.board().await(Status::empty, Clock.SYSTEM, System.nanoTime() + wait);
+        return !launched || keeper.board().await(Status::empty, Clock.SYSTEM, System.nanoTime() + wait);
     }
 
     /** Call it once the pool's {@link Lifecycle} is closed. */

@@ -10,7 +10,9 @@ import io.fairpool.internal.keeper.StatusBoard;
 import io.fairpool.internal.runtime.Clock;
 import java.sql.SQLException;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** The wait of a thread that found no seat free. It never calls the driver, so nothing keeps it past its deadline. */
 final class Waiting {
@@ -22,6 +24,9 @@ final class Waiting {
 
     /** How long a caller with a timeout of zero waits for a check or a connect. */
     private static final long GRACE = TimeUnit.MILLISECONDS.toNanos(100);
+
+    /** How often a caller who could go elsewhere thinks again. */
+    private static final long SECOND_THOUGHTS = TimeUnit.MILLISECONDS.toNanos(50);
 
     private final Entries entries;
     private final ConcurrentBag<Entry> bag;
@@ -68,6 +73,38 @@ final class Waiting {
                 Thread.currentThread().interrupt();
             }
         }
+    }
+
+    /** See {@link Pool#lendWhile}. */
+    @Nullable
+    Seat<Entry> awaitWhile(long since, @Nullable Long ownTimeout, BooleanSupplier worthWaiting) throws SQLException {
+        LiveSettings current = live.get();
+        double allowed = ownTimeout != null
+                ? Math.max(0, ownTimeout)
+                : current.keeper().acquireTimeout() * (1.0 + current.acquireRetries());
+        long timeout = (long) Math.min((double) Clock.FOREVER, allowed);
+        Waiter<Entry> waiter = new Waiter<>(Thread.currentThread(), since, timeout);
+        admission.join(waiter);
+        Finding finding = null;
+        try {
+            while (!bag.await(waiter, clock.nanos() + Math.min(SECOND_THOUGHTS, since + timeout - clock.nanos()))
+                    && !isInterrupted()
+                    && admission.unlent() == 0
+                    && worthWaiting.getAsBoolean()) {
+                if (clock.nanos() - since >= timeout) {
+                    finding = admission.explain(since);
+                    break;
+                }
+            }
+        } catch (RuntimeException | Error e) {
+            bag.abandon(waiter);
+            throw e;
+        }
+        Seat<Entry> seat = bag.leave(waiter);
+        if (seat == null && finding != null) {
+            throw admission.timeout(finding, clock.nanos() - since);
+        }
+        return seat;
     }
 
     private Seat<Entry> queue(long since, long timeout, int retries) throws SQLException {

@@ -3,8 +3,10 @@ package io.fairpool.internal.route;
 import io.fairpool.api.AcquireTimeoutException;
 import io.fairpool.api.CloseReason;
 import io.fairpool.api.PoolSnapshot;
+import io.fairpool.internal.diagnosis.Snapshot;
 import io.fairpool.internal.handle.Handles;
 import io.fairpool.internal.handle.Loan;
+import io.fairpool.internal.handle.ReadRouting;
 import io.fairpool.internal.handle.Request;
 import io.fairpool.internal.handle.Route;
 import io.fairpool.internal.keeper.Keeper;
@@ -17,6 +19,7 @@ import io.fairpool.internal.runtime.Log;
 import io.fairpool.internal.runtime.Workers;
 import io.fairpool.internal.session.Notices;
 import io.fairpool.internal.settings.Settings;
+import io.fairpool.internal.settings.SettingsTable;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -25,12 +28,14 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One run of a data source, as its callers see it: it makes their handles, and chooses the pool for each loan. */
 public final class Router implements Route {
     public final Handles handles;
     public final Pool primary;
+    private final @Nullable Replicas replicas;
 
     /** Starts nothing; the parameters are those of a {@link Pool}. */
     public Router(
@@ -43,8 +48,9 @@ public final class Router implements Route {
         Log log = new Log(workers);
         Notices notices = new Notices(workers.poolName(), listeners, log);
         handles = new Handles(settings, this, notices);
-        var around = new Surroundings(lifecycle, workers, listeners, log, notices, handles::open);
+        var around = new Surroundings(lifecycle, workers, listeners, log, notices, handles::open, this::complete);
         primary = new Pool(settings, around, supply, onStartFailure);
+        replicas = SettingsTable.hasReplicas(settings) ? new Replicas(settings, around) : null;
     }
 
     /** See {@link Pool#launch}. */
@@ -54,6 +60,9 @@ public final class Router implements Route {
 
     public void awaitStart() throws SQLException {
         primary.awaitStart();
+        if (replicas != null && primary.snapshot().total() > 0) {
+            replicas.pools.launch();
+        }
     }
 
     public Connection borrow() throws SQLException {
@@ -80,6 +89,19 @@ public final class Router implements Route {
         return primary.isClosed();
     }
 
+    @Override
+    public @Nullable ReadRouting reads() {
+        return replicas;
+    }
+
+    public static List<PoolSnapshot.Replica> replicasBeforeStart(Settings settings) {
+        return ReplicaPools.beforeStart(settings);
+    }
+
+    private Snapshot complete(Snapshot ofOnePool) {
+        return replicas == null ? ofOnePool : replicas.pools.addTo(ofOnePool);
+    }
+
     public PoolSnapshot snapshot() {
         return primary.snapshot();
     }
@@ -90,6 +112,9 @@ public final class Router implements Route {
 
     public void reconfigure(Settings settings) {
         primary.reconfigure(settings);
+        if (replicas != null) {
+            replicas.pools.reconfigure(settings);
+        }
     }
 
     /** Replaces every connection; while the data source is suspended, with none. */
@@ -124,10 +149,17 @@ public final class Router implements Route {
 
     /** Call it once the {@link Lifecycle} is closed. */
     public void close() {
-        primary.close();
+        if (replicas != null) {
+            replicas.pools.closeWith(primary);
+        } else {
+            primary.close();
+        }
     }
 
     private List<Pool> pools() {
-        return List.of(primary);
+        return replicas == null
+                ? List.of(primary)
+                : Stream.concat(Stream.of(primary), replicas.pools.all().stream())
+                        .toList();
     }
 }

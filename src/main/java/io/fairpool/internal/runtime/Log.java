@@ -5,6 +5,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.slf4j.helpers.NOPLogger;
 
 /**
  * One pool's log, in SLF4J's format. Only a worker calls the logger, so a filter or an appender that blocks or throws stops
@@ -14,25 +15,36 @@ public final class Log {
     private static final Logger LOG = LoggerFactory.getLogger("io.fairpool.PooledDataSource");
 
     private final Mailbox lines;
+    private final Logger logger;
 
     public Log(Workers workers) {
-        lines = new Mailbox(workers);
+        this(new Mailbox(workers), LOG);
+    }
+
+    private Log(Mailbox lines, Logger logger) {
+        this.lines = lines;
+        this.logger = logger;
+    }
+
+    /** A log that drops its lines. */
+    public Log quiet() {
+        return new Log(lines, NOPLogger.NOP_LOGGER);
     }
 
     public void debug(String format, @Nullable Object... arguments) {
-        lines.post(() -> LOG.debug(format, values(arguments)));
+        lines.post(() -> logger.debug(format, values(arguments)));
     }
 
     public void info(String format, @Nullable Object... arguments) {
-        lines.post(() -> LOG.info(format, values(arguments)));
+        lines.post(() -> logger.info(format, values(arguments)));
     }
 
     public void warn(String format, @Nullable Object... arguments) {
-        lines.post(() -> LOG.warn(format, values(arguments)));
+        lines.post(() -> logger.warn(format, values(arguments)));
     }
 
     public void error(String format, @Nullable Object... arguments) {
-        lines.post(() -> LOG.error(format, values(arguments)));
+        lines.post(() -> logger.error(format, values(arguments)));
     }
 
     private static @Nullable Object[] values(@Nullable Object[] arguments) {

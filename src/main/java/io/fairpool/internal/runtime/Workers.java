@@ -25,6 +25,11 @@ public final class Workers {
         this.loader = loader;
     }
 
+    /** For a further pool of the same data source. */
+    public Workers named(String name) {
+        return new Workers(scheduler, name, loader);
+    }
+
     public String poolName() {
         return poolName;
     }

@@ -4,6 +4,7 @@ import io.fairpool.api.Credentials;
 import io.fairpool.internal.text.Text;
 import java.sql.SQLException;
 import java.util.BitSet;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
@@ -121,6 +122,8 @@ public final class Secrets {
             }
         } else if (value instanceof Map<?, ?> map) {
             map.forEach((name, item) -> collect(String.valueOf(name), item, found));
+        } else if (value instanceof Collection<?> items) {
+            items.forEach(item -> collect(key, item, found));
         } else if (value instanceof char[] chars) {
             collect(key, new String(chars), found);
         } else if (value instanceof CharSequence || value instanceof Number) {

@@ -15,6 +15,7 @@ public final class ConnectionFactory {
     private final ConnectionSource source;
     private final SessionSetup setup;
     private final DriverProfile driver;
+    private final boolean needsPosition;
 
     public ConnectionFactory(Settings settings) {
         this(settings, Clock.SYSTEM);
@@ -23,6 +24,7 @@ public final class ConnectionFactory {
     public ConnectionFactory(Settings settings, Clock clock) {
         Setting<?> vendor = SettingsTable.vendorSource(settings);
         source = vendor != null ? new VendorSource(settings, settings.get(vendor)) : new DriverSource(settings);
+        needsPosition = SettingsTable.hasReplicas(settings);
         setup = new SessionSetup(settings);
         driver = new DriverProfile(settings, source.dialect(), clock);
     }
@@ -47,6 +49,9 @@ public final class ConnectionFactory {
             physical = new Session(connection, setup, driver);
             afterLogin.apply(connection);
             physical.initialize(setupBoundNanos, source.leavesNetworkTimeout());
+            if (needsPosition) {
+                physical.position(setupBoundNanos);
+            }
             return physical;
         } catch (Throwable e) {
             if (physical != null) {

@@ -5,6 +5,7 @@ import io.fairpool.internal.dialect.Dirt;
 import io.fairpool.internal.dialect.DriverSession;
 import io.fairpool.internal.dialect.Effects;
 import io.fairpool.internal.dialect.JdbcWork;
+import io.fairpool.internal.dialect.Position;
 import io.fairpool.internal.dialect.SessionSetting;
 import io.fairpool.internal.dialect.SqlScanner;
 import io.fairpool.internal.dialect.Verdict;
@@ -55,6 +56,10 @@ public final class Session {
     private boolean exposed;
 
     private boolean inReturnHook;
+
+    // The server that last reported its position, and the session that it did so in.
+    private @Nullable String server;
+    private long serverSession;
 
     Session(Connection connection, SessionSetup setup, DriverProfile profile) {
         this.connection = connection;
@@ -109,6 +114,26 @@ public final class Session {
     /** The server's number for this session, or 0 if the driver does not tell it for free. Any thread may ask. */
     public long serverProcessId() {
         return cleaner.sessionId();
+    }
+
+    /** Asks the server. No transaction may be open, and after a failure the connection must be destroyed. */
+    public Position position(long boundNanos) throws SQLException {
+        Position[] found = new Position[1];
+        JdbcWork ask = () -> found[0] = Position.of(driver, dialect.flavour());
+        history.overwritten();
+        if (state.isChanged(SessionSetting.NETWORK_TIMEOUT)) {
+            ask.run(); // Under the borrower's own limit, which the pool's would undo.
+        } else {
+            timeLimit.run(boundNanos, ask);
+        }
+        server = found[0].server;
+        serverSession = driver.id();
+        return found[0];
+    }
+
+    /** The server of the last {@link #position}; null if the driver may have moved since. */
+    public @Nullable String server() {
+        return driver.switchesServers() || driver.id() != serverSession ? null : server;
     }
 
     public Effects scan(@Nullable String text) {

@@ -26,17 +26,24 @@ import static io.fairpool.internal.settings.SettingsTable.MAX_SIZE;
 import static io.fairpool.internal.settings.SettingsTable.MIN_IDLE;
 import static io.fairpool.internal.settings.SettingsTable.MIN_SIZE;
 import static io.fairpool.internal.settings.SettingsTable.OVERFLOW_AFTER;
+import static io.fairpool.internal.settings.SettingsTable.REPLICA_STALENESS;
+import static io.fairpool.internal.settings.SettingsTable.REPLICA_WAIT;
 import static io.fairpool.internal.settings.SettingsTable.SIZING;
 import static io.fairpool.internal.settings.SettingsTable.URL;
 
 import io.fairpool.api.Credentials;
 import io.fairpool.api.Pooling;
 import io.fairpool.api.Sizing;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /** The rules between settings: which of them contradict each other, and which leave another without effect. */
 final class Rules {
@@ -53,7 +60,38 @@ final class Rules {
             mistakes.add(
                     settings.isSet(FLEET_NAME) ? "fleetName needs a fleetBudget" : "fleetBudget needs a fleetName");
         }
+        if (SettingsTable.hasReplicas(settings)) {
+            checkReplicas(settings, mistakes);
+        }
         mistakes.throwIfAny();
+    }
+
+    private static void checkReplicas(Settings settings, Mistakes mistakes) {
+        Setting<?> other = settings.isSet(FLEET_NAME) ? FLEET_NAME : SettingsTable.vendorSource(settings);
+        if (other != null) {
+            mistakes.add("replicaUrls does not work with " + other + ": remove one of them");
+        }
+        if (Objects.equals(settings.find(SettingsTable.TRANSACTION_ISOLATION), Connection.TRANSACTION_SERIALIZABLE)) {
+            mistakes.add(
+                    "replicaUrls does not work with transactionIsolation=serializable, which only the primary has");
+        }
+        if (!isOn(settings, REPLICA_WAIT) && !isOn(settings, REPLICA_STALENESS)) {
+            mistakes.add("replicaWait and replicaStaleness are both 0, so no replica would ever be fresh in time");
+        }
+        for (String url : settings.get(SettingsTable.REPLICA_URLS)) {
+            if (other == null && isRefusedByDriver(settings.find(URL), url)) {
+                mistakes.add("replicaUrls has " + settings.secrets().quote(url)
+                        + ", which the driver of url does not accept");
+            }
+        }
+    }
+
+    private static boolean isRefusedByDriver(@Nullable String primary, String replica) {
+        try {
+            return primary != null && !DriverManager.getDriver(primary).acceptsURL(replica);
+        } catch (SQLException notRegistered) {
+            return false; // The first connect tells.
+        }
     }
 
     /** Adds the mistakes that no further setting could correct, unlike a missing URL. */
@@ -104,6 +142,9 @@ final class Rules {
         warnings.add(SIZING, fixedSize && SettingsTable.movesItsLimit(settings), noRoom);
         warnings.add(
                 FLEET_RESERVE, settings.get(FLEET_RESERVE) > 0 && !settings.isSet(FLEET_NAME), "there is no fleetName");
+        for (Setting<?> setting : List.of(SettingsTable.REPLICA_MAX_SIZE, REPLICA_WAIT, REPLICA_STALENESS)) {
+            warnings.add(setting, !SettingsTable.hasReplicas(settings), "there are no replicaUrls");
+        }
         warnings.add(OVERFLOW_AFTER, settings.get(SIZING) != Sizing.OVERFLOW, "sizing is not overflow");
         warnings.add(
                 ACQUIRE_RETRIES,

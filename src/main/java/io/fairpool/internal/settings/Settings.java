@@ -90,7 +90,9 @@ public final class Settings {
     public Secrets secrets() {
         Secrets found = secrets;
         if (found == null) {
-            found = Secrets.of(find(URL), get(DRIVER_PROPERTIES)).and(get(CREDENTIALS));
+            found = Secrets.of(find(URL), get(DRIVER_PROPERTIES))
+                    .and(get(CREDENTIALS))
+                    .and("replicaUrls", get(SettingsTable.REPLICA_URLS));
             secrets = found;
         }
         return found;
@@ -186,7 +188,9 @@ public final class Settings {
         if (value instanceof Duration duration) {
             return Durations.format(duration);
         } else if (value instanceof Number || value instanceof Boolean || value instanceof Collection<?>) {
-            return value.equals(Integer.MAX_VALUE) ? "unlimited" : value.toString();
+            return value.equals(Integer.MAX_VALUE)
+                    ? "unlimited"
+                    : value instanceof List<?> ? secrets().redact(value.toString()) : value.toString();
         } else if (value instanceof Enum<?> constant) {
             return constant.name().toLowerCase(Locale.ROOT);
         } else if (value instanceof Map<?, ?> map) {

@@ -4,6 +4,7 @@ import static io.fairpool.internal.settings.Topic.CONNECTING;
 import static io.fairpool.internal.settings.Topic.HEALTH;
 import static io.fairpool.internal.settings.Topic.LOAN;
 import static io.fairpool.internal.settings.Topic.MONITORING;
+import static io.fairpool.internal.settings.Topic.REPLICAS;
 import static io.fairpool.internal.settings.Topic.SIZE;
 import static io.fairpool.internal.settings.Topic.WAITING;
 import static io.fairpool.internal.settings.Types.BOOLEAN;
@@ -258,6 +259,20 @@ public final class SettingsTable {
                     LOAN, "returnHook", Types.implementation(ConnectionHook.class))
             .fixed("A `ConnectionHook` that runs once for each `close`.");
 
+    public static final Setting<List<String>> REPLICA_URLS = row(REPLICAS, "replicaUrls", Types.URLS)
+            .orElse(List.of())
+            .fixed("The JDBC URLs of [replicas](replicas.md) for read-only work, with white space between them.");
+    public static final Setting<Integer> REPLICA_MAX_SIZE = row(
+                    REPLICAS, "replicaMaxSize", Types.integer(1, MOST_CONNECTIONS))
+            .derived(settings -> settings.get(MAX_SIZE), "`maxSize`")
+            .live("Most connections to each replica, 1 to 10,000.");
+    public static final Setting<Duration> REPLICA_WAIT = row(REPLICAS, "replicaWait", DURATION)
+            .orElse(Duration.ofMillis(50))
+            .fixed("How long a read waits for a replica to catch up, before it uses the primary.");
+    public static final Setting<Duration> REPLICA_STALENESS = row(REPLICAS, "replicaStaleness", DURATION)
+            .orElse(Duration.ZERO)
+            .fixed("A read may miss commits this recent, except its own thread's and connection's.");
+
     private SettingsTable() {}
 
     /** Every setting, in the order of the table. */
@@ -268,6 +283,10 @@ public final class SettingsTable {
     /** The setting that names the vendor's data source in use, or null if the pool uses a driver. */
     public static @Nullable Setting<?> vendorSource(Settings settings) {
         return VENDOR_SOURCES.stream().filter(settings::isSet).findFirst().orElse(null);
+    }
+
+    public static boolean hasReplicas(Settings settings) {
+        return !settings.get(REPLICA_URLS).isEmpty();
     }
 
     public static boolean isXa(Settings settings) {

@@ -7,6 +7,7 @@ enum Topic {
     WAITING("Waiting"),
     HEALTH("Health"),
     LOAN("The state of a loan"),
+    REPLICAS("Replicas"),
     MONITORING("Monitoring");
 
     final String heading;

@@ -6,6 +6,7 @@ import io.fairpool.internal.text.Text;
 import java.math.BigDecimal;
 import java.sql.Connection;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
@@ -25,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 final class Types {
     private static final Pattern ERROR_CODE = Pattern.compile("[0-9A-Z]{5}|-?\\d{1,10}");
     private static final Pattern CLASS = Pattern.compile("[\\p{javaJavaIdentifierPart}.]+");
+    private static final Pattern BETWEEN_URLS = Pattern.compile("[\\h\\v]*+[,;][\\h\\v]*+(?=jdbc:)|[\\h\\v]++|,$");
     private static final Duration ONE_MILLISECOND = Duration.ofMillis(1);
 
     private static final Map<String, Integer> ISOLATION_LEVELS = Map.of(
@@ -39,6 +41,9 @@ final class Types {
 
     /** Not every driver's URL starts with jdbc:, but none starts with a quote. */
     static final Type<String> URL = TEXT.where("a JDBC URL", url -> !Text.startsWithQuote(url));
+
+    static final Type<List<String>> URLS =
+            Type.confidential("a list of JDBC URLs, as text with white space between them", Types::urls);
 
     /** Unlike other text it may be empty, as H2's default user is. */
     static final Type<String> USERNAME = Type.confidential("text", Types::text);
@@ -249,6 +254,27 @@ final class Types {
                 .splitAsStream(list)
                 .filter(item -> !item.isEmpty())
                 .toList();
+    }
+
+    /** A comma or a semicolon separates URLs only where the next one starts. */
+    private static List<String> urls(Object value) {
+        List<String> urls = new ArrayList<>();
+        Collection<?> texts = value instanceof Collection<?> items ? items : List.of(value);
+        for (Object item : texts) {
+            String text = item == null ? "" : text(item);
+            Limits.checkLength("replicaUrls", text, Limits.VALUE_LENGTH);
+            if (text.isEmpty() && value instanceof Collection<?>) {
+                throw new InvalidValue("number " + (urls.size() + 1) + " is blank");
+            }
+            for (String url : text.isEmpty() ? new String[0] : BETWEEN_URLS.split(text)) {
+                // Only its place is shown: it may be the rest of a password that has a space in it.
+                if (!url.matches("jdbc:[\\w-]+:.+")) {
+                    throw new InvalidValue("number " + (urls.size() + 1) + " does not start like jdbc:postgresql://");
+                }
+                urls.add(url);
+            }
+        }
+        return List.copyOf(urls);
     }
 
     private static Set<String> functionNames(Object value) {

@@ -1,0 +1,213 @@
+package io.fairpool.internal.route;
+
+import io.fairpool.api.ReadRoute;
+import io.fairpool.internal.dialect.ReplicaRules;
+import io.fairpool.internal.handle.Loan;
+import io.fairpool.internal.handle.ReadRouting;
+import io.fairpool.internal.handle.Request;
+import io.fairpool.internal.pool.Lifecycle;
+import io.fairpool.internal.pool.Surroundings;
+import io.fairpool.internal.route.Progress.Fresh;
+import io.fairpool.internal.runtime.Clock;
+import io.fairpool.internal.runtime.Listeners;
+import io.fairpool.internal.session.Mode;
+import io.fairpool.internal.session.Session;
+import io.fairpool.internal.settings.Settings;
+import io.fairpool.internal.settings.SettingsTable;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Chooses the replica for a read-only transaction, or else says why the primary has to serve it. */
+final class Replicas implements ReadRouting {
+    /** Reads that wait for nobody still have the servers asked this often, to see a replica recover. */
+    private static final long RECHECK = TimeUnit.MILLISECONDS.toNanos(10);
+
+    /** How many samples are taken during {@code replicaStaleness}, so that reads find one that is young enough. */
+    private static final int SAMPLES_AHEAD = 8;
+
+    final ReplicaPools pools;
+    private final Monitor monitor;
+    private final Lifecycle lifecycle;
+    private final Clock clock;
+    private final Listeners listeners;
+    private final long staleness;
+    private final long maxWait;
+
+    @SuppressWarnings("ThreadLocalUsage") // Each data source has its own.
+    private final ThreadLocal<@Nullable Long> threadWroteAt = new ThreadLocal<>();
+
+    private volatile @Nullable ReplicaRules rules;
+
+    Replicas(Settings settings, Surroundings around) {
+        clock = around.workers().clock();
+        lifecycle = around.lifecycle();
+        listeners = around.listeners();
+        staleness = settings.nanos(SettingsTable.REPLICA_STALENESS);
+        maxWait = settings.nanos(SettingsTable.REPLICA_WAIT);
+        pools = new ReplicaPools(settings, around, Math.min(Clock.FOREVER, staleness + maxWait));
+        monitor = pools.monitor;
+    }
+
+    @Override
+    public void start(Loan loan) {
+        Session session = loan.lender.session();
+        rules = new ReplicaRules(session.driver(), session.dialect().flavour());
+        pools.launch();
+    }
+
+    /** Behind a proxy, a connection outlives a failover, and has to be asked again where it is. */
+    @Override
+    public void lentOnPrimary(Loan loan) throws SQLException {
+        String server = loan.lender.session().server();
+        String sampled = monitor.sampledOn;
+        monitor.lentOn(server == null || sampled == null || server.equals(sampled) ? server : loan.position().server);
+    }
+
+    @Override
+    public long now() {
+        return clock.nanos();
+    }
+
+    @Override
+    public @Nullable Long timeLeft(@Nullable Long timeout, long since) {
+        long spent = clock.nanos() - since;
+        if (timeout == null && spent < RECHECK) {
+            return null; // The pool's own, with its retries.
+        }
+        Settings live = pools.settings;
+        double whole = timeout != null
+                ? Math.max(0, timeout)
+                : live.nanosOrForever(SettingsTable.ACQUIRE_TIMEOUT) * (1.0 + live.get(SettingsTable.ACQUIRE_RETRIES));
+        return (long) whole - spent;
+    }
+
+    @Override
+    public ReplicaRules rules() {
+        return Objects.requireNonNull(rules);
+    }
+
+    @Override
+    public @Nullable Long noteWrite() {
+        if (staleness == 0) {
+            return null;
+        }
+        Long now = monitor.now();
+        threadWroteAt.set(now);
+        return now;
+    }
+
+    @Override
+    public void count(ReadRoute route) {
+        pools.count(route);
+        listeners.tell(listener -> listener.onRead(route));
+    }
+
+    @Override
+    public @Nullable Loan lend(Request request, @Nullable Loan held, @Nullable Long wroteAt) throws SQLException {
+        if (!Mode.READ_ONLY.isOn(request.modes())) {
+            return null;
+        }
+        if (Mode.ISOLATION.in(request.modes()) == Connection.TRANSACTION_SERIALIZABLE) {
+            return toPrimary(request, ReadRoute.SERIALIZABLE);
+        }
+        if (request.first() != null && rules().prefersPrimary(request.first())) {
+            return toPrimary(request, ReadRoute.STATEMENT);
+        }
+        if (!lifecycle.isOpen()) {
+            return toPrimary(request, ReadRoute.UNAVAILABLE);
+        }
+        // A second loan of a replica's could wait for ever, for the handles that hold the first.
+        List<Replica> candidates =
+                held == null ? pools.replicas : List.of((Replica) Objects.requireNonNull(held.replica));
+        long now = monitor.now();
+        long required = latest(latest(now - staleness, wroteAt), staleness == 0 ? null : threadWroteAt.get());
+        Long timeout = request.timeoutNanos();
+        long wait = timeout == null ? maxWait : Math.max(0, Math.min(timeout, maxWait));
+        long deadline = clock.nanos() + wait;
+        Replica replica = awaitFresh(candidates, now, required, wait);
+        Fresh fresh = replica == null ? null : replica.freshFor(required);
+        if (replica == null || fresh == null) {
+            boolean lagging = monitor.fault == null && candidates.stream().anyMatch(each -> each.fault() == null);
+            return toPrimary(request, lagging ? ReadRoute.LAGGING : ReadRoute.UNAVAILABLE);
+        }
+        Loan loan = held != null ? held : replica.pool.lendWhile(timeout, () -> isWorthWaitingFor(replica));
+        if (loan == null) {
+            return toPrimary(request, ReadRoute.UNAVAILABLE);
+        }
+        loan.replica = replica;
+        if (!replica.vouchesFor(loan, fresh, deadline)) {
+            if (held == null) {
+                loan.lender.release(loan, null, false);
+            }
+            return toPrimary(request, ReadRoute.LAGGING);
+        }
+        if (request.first() != null) {
+            replica.reads.increment();
+            count(ReadRoute.REPLICA);
+        }
+        return loan;
+    }
+
+    private static long latest(long instant, @Nullable Long other) {
+        return other != null && other - instant > 0 ? other : instant;
+    }
+
+    private @Nullable Loan toPrimary(Request request, ReadRoute why) {
+        if (request.first() != null) {
+            count(why);
+        }
+        return null;
+    }
+
+    private @Nullable Replica awaitFresh(List<Replica> candidates, long now, long required, long wait) {
+        long allowedLag = now - required + wait;
+        boolean hopeful = mayCatchUp(candidates, allowedLag);
+        monitor.demand(hopeful ? latest(required, now - staleness / SAMPLES_AHEAD) : now - RECHECK);
+        if (hopeful) {
+            monitor.await(
+                    () -> leastBusy(candidates, required, true) != null || !mayCatchUp(candidates, allowedLag),
+                    clock.nanos() + wait);
+        }
+        return leastBusy(candidates, required, false);
+    }
+
+    private boolean mayCatchUp(List<Replica> candidates, long allowedLag) {
+        return monitor.fault == null
+                && clock.nanos() - monitor.primary.silentSince <= allowedLag
+                && candidates.stream().anyMatch(replica -> replica.fault() == null && replica.lag() <= allowedLag);
+    }
+
+    /**
+     * Of those that are fresh. Ties fall at random.
+     *
+     * @param choosy null rather than a full one, while one that is less busy is about to be fresh too
+     */
+    private @Nullable Replica leastBusy(List<Replica> candidates, long required, boolean choosy) {
+        Replica best = null;
+        int bestLoad = Integer.MAX_VALUE;
+        int leastOfOthers = Integer.MAX_VALUE;
+        int start = ThreadLocalRandom.current().nextInt(candidates.size());
+        for (int i = 0; i < candidates.size(); i++) {
+            Replica replica = candidates.get((start + i) % candidates.size());
+            int load = replica.pool.excess();
+            if (replica.freshFor(required) == null) {
+                boolean near = replica.fault() == null && replica.lag() <= maxWait;
+                leastOfOthers = near ? Math.min(leastOfOthers, load) : leastOfOthers;
+            } else if (load < bestLoad) {
+                best = replica;
+                bestLoad = load;
+            }
+        }
+        return choosy && bestLoad >= 0 && leastOfOthers < bestLoad ? null : best;
+    }
+
+    private boolean isWorthWaitingFor(Replica replica) {
+        monitor.demand(monitor.now() - Monitor.PAUSE);
+        return replica.fault() == null;
+    }
+}
