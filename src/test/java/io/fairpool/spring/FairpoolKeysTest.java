@@ -71,6 +71,16 @@ class FairpoolKeysTest {
         });
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"%s %s", "[\"%s\", \"%s\"]"})
+    void keepsTheCommasOfAReplicasUrl(String form) throws Exception {
+        String[] urls = {"jdbc:h2:tcp://127.0.0.1:1,127.0.0.1:2/shop", "jdbc:h2:mem:other"};
+        withYaml("spring.datasource.fairpool.replica-urls: " + form.formatted(urls[0], urls[1]))
+                .run(context -> assertThat(
+                                context.getBean(PooledDataSource.class).getReplicaUrls())
+                        .containsExactly(urls));
+    }
+
     @Test
     void acceptsBlocksWhoseEntriesAreCommentedOut() throws Exception {
         withYaml("""
