@@ -17,6 +17,7 @@ public interface Experiment {
                 new Views(),
                 new Handles(),
                 new Sessions(),
+                new Replicas(),
                 new Borrow(),
                 new Statement(),
                 new Metrics(),
