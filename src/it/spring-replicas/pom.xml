@@ -6,7 +6,7 @@
   <groupId>example</groupId>
   <artifactId>spring-replicas</artifactId>
   <version>1</version>
-  <description>Two hand-declared pools, one on a primary and one on its standby, with Spring Cloud present.</description>
+  <description>A web application with JPA that reads from a standby under open-in-view, with Spring Cloud present.</description>
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
@@ -34,7 +34,11 @@
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
-      <artifactId>spring-boot-starter-jdbc</artifactId>
+      <artifactId>spring-boot-starter-data-jpa</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-web</artifactId>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>

@@ -1,13 +1,10 @@
-app:
-  primary:
-    name: primary
-    url: jdbc:postgresql://${db.hosts}/postgres?targetServerType=primary
+spring:
+  datasource:
+    url: jdbc:postgresql://${db.primary}/postgres
     username: postgres
-    max-size: 5
-  replica:
-    name: replica
-    url: jdbc:postgresql://${db.hosts}/postgres?targetServerType=preferSecondary&loadBalanceHosts=true
-    username: postgres
-    max-size: 10
-    read-only: true
-    max-lifetime: 5m
+    fairpool:
+      replica-urls: jdbc:postgresql://${db.replica}/postgres
+
+server:
+  address: 127.0.0.1
+  port: 0

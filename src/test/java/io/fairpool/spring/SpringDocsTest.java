@@ -17,7 +17,7 @@ import org.springframework.beans.BeanUtils;
 
 class SpringDocsTest {
     @ParameterizedTest
-    @ValueSource(strings = {"docs/spring.md", "docs/migrating.md"})
+    @ValueSource(strings = {"docs/replicas.md", "docs/spring.md", "docs/migrating.md"})
     void everyExampleIsCodeThatATestRuns(String page) throws IOException {
         var sources = new StringBuilder();
         for (String root :

@@ -5,11 +5,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.fairpool.PooledDataSource;
+import io.fairpool.api.ReadRoute;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.lang.management.ManagementFactory;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Map;
 import java.util.function.Supplier;
 import javax.management.JMException;
 import javax.management.ObjectName;
@@ -25,14 +29,15 @@ import org.junit.jupiter.api.io.TempDir;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
-import org.springframework.cloud.context.properties.ConfigurationPropertiesRebinder;
 import org.springframework.cloud.context.refresh.ContextRefresher;
 import org.springframework.context.ConfigurableApplicationContext;
-import org.springframework.core.env.MapPropertySource;
 import org.springframework.jdbc.core.JdbcTemplate;
 
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class ReplicasTest {
+    private static final HttpClient BROWSER =
+            HttpClient.newBuilder().followRedirects(HttpClient.Redirect.NORMAL).build();
+
     private static Server primary;
     private static Server standby;
     private static ConfigurableApplicationContext context;
@@ -43,9 +48,15 @@ class ReplicasTest {
     static void start(@TempDir Path directory) throws Exception {
         Awaitility.setDefaultTimeout(Duration.ofMinutes(1));
         primary = new Server(directory.resolve("primary"));
-        primary.direct().execute("CREATE TABLE item (name text)");
+        primary.direct().execute("CREATE TABLE item (name text PRIMARY KEY)");
         standby = primary.standbyIn(directory.resolve("standby"));
-        context = SpringApplication.run(ReplicasApplication.class, hosts());
+        context = SpringApplication.run(
+                ReplicasApplication.class,
+                "--db.primary=127.0.0.1:" + primary.port(),
+                "--db.replica=127.0.0.1:" + standby.port(),
+                // So that a busy machine sends no read to the primary.
+                "--spring.datasource.fairpool.replica-wait=30s",
+                "--management.endpoint.health.show-details=always");
         transactions = context.getBean(Transactions.class);
         jdbc = context.getBean(JdbcTemplate.class);
     }
@@ -59,59 +70,31 @@ class ReplicasTest {
 
     @Test
     @Order(1)
-    void readOnlyTransactionsGoToTheStandbyAndAllElseToThePrimary() {
-        assertThat(transactions.read(ReplicasTest::port)).isEqualTo(standby.port());
-        assertThat(transactions.write(ReplicasTest::port)).isEqualTo(primary.port());
-        assertThat(port()).isEqualTo(primary.port());
-        assertThat(transactions.write(() -> transactions.read(ReplicasTest::port)))
-                .isEqualTo(primary.port());
-
-        transactions.write(() -> insert("tea"));
-        await().until(() -> transactions.read(() -> count("tea")) == 1);
+    void aRequestReadsOnTheStandbyWritesAndRedirectsToAFreshRead() throws Exception {
+        for (int i = 0; i < 20; i++) {
+            assertThat(request("POST", "/items/tea" + i)).isEqualTo("tea" + i + " from " + standby.port());
+        }
+        assertThat(pool().snapshot().reads()).containsEntry(ReadRoute.REPLICA, 40L);
     }
 
     @Test
     @Order(2)
-    void eachPoolHasItsSettingsAndItsMeters() {
+    void theMetersAndTheHealthDetailsShowTheReplica() throws Exception {
         var meters = context.getBean(MeterRegistry.class);
-        assertThat(pool("replica").getMaxLifetime()).isEqualTo(Duration.ofMinutes(5));
-        Map.of("primary", 5.0, "replica", 10.0).forEach((name, size) -> {
-            assertThat(meters.get("jdbc.connections.max")
-                            .tag("name", name)
-                            .gauge()
-                            .value())
-                    .isEqualTo(size);
-            assertThat(meters.get("fairpool.connections.max")
-                            .tag("pool", name)
-                            .gauge()
-                            .value())
-                    .isEqualTo(size);
-            assertThat(meters.get("hikaricp.connections.max")
-                            .tag("pool", name)
-                            .gauge()
-                            .value())
-                    .isEqualTo(size);
-        });
+        assertThat(meters.get("fairpool.connections.reads")
+                        .tag("reason", "replica")
+                        .counter()
+                        .count())
+                .isPositive();
+        assertThat(meters.get("fairpool.connections.replica.1.up").gauge().value())
+                .isOne();
+        assertThat(request("GET", "/actuator/health")).contains("PostgreSQL", "-replica-1", "lagMillis", "\"reads\"");
     }
 
     @Test
     @Order(3)
-    void aMisspeltKeyStopsTheStart() {
-        assertThatThrownBy(() -> SpringApplication.run(ReplicasApplication.class, hosts(), "--app.replica.max-sise=3"))
-                .rootCause()
-                .hasMessageContaining("app.replica.max-sise");
-    }
-
-    @Test
-    @Order(4)
-    void aSpringCloudRefreshLeavesThePoolsAlone() {
-        assertThat(context.getBean(ConfigurationPropertiesRebinder.class).getBeanNames())
-                .contains("primary", "replica");
-        context.getEnvironment()
-                .getPropertySources()
-                .addFirst(new MapPropertySource("changed", Map.of("app.primary.name", "renamed")));
+    void aSpringCloudRefreshLeavesThePoolAlone() {
         context.getBean(ContextRefresher.class).refresh();
-        assertThat(pool("primary").getName()).isEqualTo("primary");
         assertThat(transactions.write(ReplicasTest::port)).isEqualTo(primary.port());
         assertThat(transactions.read(ReplicasTest::port)).isEqualTo(standby.port());
     }
@@ -129,6 +112,7 @@ class ReplicasTest {
                 "--old.reader.jdbc-url=jdbc:postgresql://127.0.0.1:" + standby.port() + "/postgres?user=postgres",
                 "--old.reader.pool-name=reader",
                 "--old.reader.maximum-pool-size=2",
+                "--spring.main.web-application-type=none",
                 "--spring.jmx.enabled=true",
                 "--management.endpoints.jmx.exposure.include=health,fairpool")) {
             var routedTransactions = routed.getBean(Transactions.class);
@@ -168,47 +152,25 @@ class ReplicasTest {
 
     @Test
     @Order(5)
-    void readsFallBackToThePrimaryAndReturnWithNewConnections() throws Exception {
+    void readsFallBackToThePrimaryAndReturn() throws Exception {
         standby.stop();
-        await().ignoreExceptions().until(() -> transactions.read(ReplicasTest::port) == primary.port());
-        assertThatThrownBy(() -> transactions.read(() -> insert("coffee"))).hasMessageContaining("read-only");
-
+        assertThat(request("POST", "/items/coffee")).isEqualTo("coffee from " + primary.port());
         standby.start();
-        assertThat(transactions.read(ReplicasTest::port)).isEqualTo(primary.port());
-        // The driver remembers a failed host for hostRecheckSeconds.
-        await().pollInterval(Duration.ofSeconds(1)).until(() -> {
-            pool("replica").renew();
-            return transactions.read(ReplicasTest::port) == standby.port();
-        });
+        await().until(() -> transactions.read(ReplicasTest::port) == standby.port());
     }
 
-    @Test
-    @Order(6)
-    void writesFollowAPromotion() throws Exception {
-        primary.stop();
-        standby.direct().execute("SELECT pg_promote()");
-        await().ignoreExceptions().until(() -> transactions.write(() -> insert("cocoa")) == 1);
-        assertThat(transactions.write(ReplicasTest::port)).isEqualTo(standby.port());
-        assertThat(transactions.read(() -> count("cocoa"))).isOne();
+    private static String request(String method, String path) throws Exception {
+        var uri = URI.create("http://127.0.0.1:" + context.getEnvironment().getProperty("local.server.port") + path);
+        var request = HttpRequest.newBuilder(uri).method(method, HttpRequest.BodyPublishers.noBody());
+        return BROWSER.send(request.build(), HttpResponse.BodyHandlers.ofString())
+                .body();
     }
 
-    private static String hosts() {
-        return "--db.hosts=127.0.0.1:" + standby.port() + ",127.0.0.1:" + primary.port();
-    }
-
-    private static PooledDataSource pool(String name) {
-        return context.getBean(name, PooledDataSource.class);
+    private static PooledDataSource pool() {
+        return context.getBean(PooledDataSource.class);
     }
 
     private static int port() {
         return jdbc.queryForObject("SELECT inet_server_port()", Integer.class);
-    }
-
-    private static int insert(String name) {
-        return jdbc.update("INSERT INTO item VALUES (?)", name);
-    }
-
-    private static int count(String name) {
-        return jdbc.queryForObject("SELECT count(*) FROM item WHERE name = ?", Integer.class, name);
     }
 }
