@@ -6,6 +6,7 @@ import io.fairpool.api.Credentials;
 import io.fairpool.api.PoolControl;
 import io.fairpool.api.PoolListener;
 import io.fairpool.api.PoolSnapshot;
+import io.fairpool.api.Tenant;
 import io.fairpool.internal.diagnosis.Diagnosis;
 import io.fairpool.internal.diagnosis.Snapshot;
 import io.fairpool.internal.handle.Handles;
@@ -14,6 +15,7 @@ import io.fairpool.internal.keeper.Backoff;
 import io.fairpool.internal.pool.Lifecycle;
 import io.fairpool.internal.pool.Pool;
 import io.fairpool.internal.route.Router;
+import io.fairpool.internal.route.TenantRoute;
 import io.fairpool.internal.runtime.Listeners;
 import io.fairpool.internal.runtime.Scheduler;
 import io.fairpool.internal.runtime.Workers;
@@ -36,6 +38,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -77,6 +80,7 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
     private Backoff backoff = new Backoff();
     private int exemptions;
     private volatile @Nullable PrintWriter logWriter;
+    private volatile @Nullable Supplier<? extends @Nullable Tenant> tenantResolver;
 
     /** Makes a pool with the default settings. Its threads will have the caller's context class loader. */
     public PooledDataSource() {
@@ -123,7 +127,7 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
      */
     public void start() throws SQLException {
         demand();
-        running(true).awaitStart();
+        running(true, false).awaitStart();
     }
 
     /**
@@ -137,7 +141,7 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
     @Override
     public Connection getConnection() throws SQLException {
         Router current = pool;
-        return (current != null ? current : running(true)).borrow();
+        return current != null && tenantResolver == null ? current.borrow() : borrow(resolveTenant(), null);
     }
 
     /**
@@ -151,7 +155,49 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
     public Connection getConnection(Duration timeout) throws SQLException {
         long nanos = TimeUnit.NANOSECONDS.convert(timeout);
         Router current = pool;
-        return (current != null ? current : running(true)).borrow(nanos);
+        return current != null && tenantResolver == null ? current.borrow(nanos) : borrow(resolveTenant(), nanos);
+    }
+
+    /** A null tenant stands for the pool's own identity, and a null timeout for its own. */
+    Connection borrow(@Nullable Tenant tenant, @Nullable Long timeoutNanos) throws SQLException {
+        Router current = runningFor(tenant, true);
+        if (tenant != null) {
+            return current.of(tenant).borrow(timeoutNanos);
+        }
+        return timeoutNanos == null ? current.borrow() : current.borrow(timeoutNanos);
+    }
+
+    /**
+     * Gives a view of this pool that lends to one tenant, whatever the resolver says. It is cheap, and needs no closing.
+     *
+     * @param tenant on whose behalf it borrows
+     * @return the view
+     */
+    public DataSource forTenant(Tenant tenant) {
+        return new TenantDataSource(this, Objects.requireNonNull(tenant, "tenant"));
+    }
+
+    /**
+     * Has each borrow ask for its tenant: once, on the caller's thread. What the resolver throws reaches the caller.
+     *
+     * @param resolver gives the tenant, or null for the pool's own identity; null for no resolver
+     */
+    public void setTenantResolver(@Nullable Supplier<? extends @Nullable Tenant> resolver) {
+        tenantResolver = resolver;
+    }
+
+    /** {@return the resolver, if one is set} */
+    public @Nullable Supplier<? extends @Nullable Tenant> getTenantResolver() {
+        return tenantResolver;
+    }
+
+    private @Nullable Tenant resolveTenant() throws SQLException {
+        Supplier<? extends @Nullable Tenant> resolver = tenantResolver;
+        if (resolver == null) {
+            return null;
+        }
+        TenantRoute.refuseIfXa(settings()); // Even for no tenant: the transaction's next borrower may have one.
+        return resolver.get();
     }
 
     /**
@@ -159,7 +205,7 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
      * and fails with what {@link #getConnection()} would throw. Cancelling or completing it leaves the queue; do that
      * on this very future, as a stage derived from it does not pass a cancellation back.
      *
-     * <p>If a connection is ready, the future is complete on return. Otherwise one of the pool's worker threads
+     * <p>If a connection is ready and needs no SQL for a tenant or a hook, the future is complete on return. Otherwise one of the pool's worker threads
      * completes it, and so runs its dependent stages. They may block.
      *
      * @return the future connection, which the caller must close
@@ -180,24 +226,42 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
 
     private CompletableFuture<Connection> borrowAsync(@Nullable Executor executor) {
         try {
-            Router current = pool;
-            return (current != null ? current : running(false)).borrowAsync(executor);
+            Tenant tenant = resolveTenant();
+            Router current = runningFor(tenant, false);
+            return tenant == null
+                    ? current.borrowAsync(executor)
+                    : current.of(tenant).borrowAsync(executor);
         } catch (SQLException | RuntimeException e) {
             return CompletableFuture.failedFuture(e);
         }
     }
 
-    /** Borrows as usual if these are the pool's own credentials, and otherwise refuses. */
+    /**
+     * Borrows under any user's login, within the same {@code maxSize}. The user becomes a {@link Tenant}, or replaces the
+     * credentials of the one that the resolver gives. With the pool's own credentials this is {@link #getConnection()}.
+     *
+     * @throws SQLException as {@link #getConnection()} does, or the driver's error if the login is refused
+     */
     @Override
     public Connection getConnection(@Nullable String username, @Nullable String password) throws SQLException {
+        return borrow(loggedInAs(resolveTenant(), username, password), null);
+    }
+
+    /** Frameworks pass the pool's own credentials with each borrow, and those must not replace a tenant's. */
+    @Nullable
+    Tenant loggedInAs(@Nullable Tenant tenant, @Nullable String username, @Nullable String password)
+            throws SQLException {
         Credentials own = settings().get(SettingsTable.CREDENTIALS);
-        if (!sameText(username, own.username()) || !sameText(password, own.password())) {
-            throw new SQLInvalidAuthorizationSpecException(
-                    name() + " lends connections only under its own username and password, and those given differ."
-                            + " Call getConnection() without arguments, or make a pool for each user",
-                    "28000");
+        if (sameText(username, own.username()) && sameText(password, own.password())) {
+            return tenant;
         }
-        return getConnection();
+        String user = Objects.toString(username, "");
+        try {
+            return (tenant != null ? tenant : Tenant.named(user)).withCredentials(user, Objects.toString(password, ""));
+        } catch (IllegalArgumentException e) {
+            throw new SQLInvalidAuthorizationSpecException(
+                    name() + " needs a username, and no NUL character in that or the password", "28000");
+        }
     }
 
     /** Frameworks pass an absent password as an empty one. */
@@ -205,7 +269,14 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
         return Objects.toString(one, "").equals(Objects.toString(other, ""));
     }
 
-    private Router running(boolean mayBlock) throws SQLException {
+    private Router runningFor(@Nullable Tenant tenant, boolean mayBlock) throws SQLException {
+        Router current = pool;
+        return current != null
+                ? current
+                : running(mayBlock, tenant != null && TenantRoute.hasOwnLogin(tenant, settings()));
+    }
+
+    private Router running(boolean mayBlock, boolean forOtherLogin) throws SQLException {
         Router current;
         boolean onCaller;
         lock.lock();
@@ -217,8 +288,8 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
             if (current != null) {
                 return current;
             }
-            onCaller = mayBlock && Pool.callerMustConnect();
-            current = launch(onCaller);
+            onCaller = mayBlock && !forOtherLogin && Pool.callerMustConnect();
+            current = launch(onCaller, forOtherLogin);
         } finally {
             lock.unlock();
         }
@@ -228,7 +299,7 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
         return current;
     }
 
-    private Router launch(boolean onCaller) {
+    private Router launch(boolean onCaller, boolean forOtherLogin) {
         settings().check();
         if (startFailure == null) {
             settings().logIneffective();
@@ -238,6 +309,9 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
         Workers workers = new Workers(scheduler, name(), loader);
         PoolAssembly parts = new PoolAssembly(this, lifecycle, workers, listeners, backoff, this::startFailed);
         parts.router.spareNewLoans(exemptions > 0);
+        if (forOtherLogin) {
+            parts.router.expectLogins();
+        }
         parts.launch(onCaller);
         assembly = parts;
         pool = parts.router;

@@ -198,7 +198,6 @@ class ConnectingTest extends StubPoolFixture {
 
         assertThat(physical(pool.getConnection("app", " pass ")).properties())
                 .containsOnly(entry("user", "app"), entry("password", " pass "), entry("prepareThreshold", "0"));
-        assertThatThrownBy(() -> pool.getConnection("app", "other")).hasMessageContaining("its own username");
     }
 
     @Test

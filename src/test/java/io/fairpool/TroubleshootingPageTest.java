@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.fairpool.api.AcquireTimeoutException;
 import io.fairpool.api.ConnectionHook;
+import io.fairpool.api.Tenant;
 import io.fairpool.testing.Borrower;
 import io.fairpool.testing.Postgres;
 import io.fairpool.testing.Rig;
@@ -53,6 +54,7 @@ class TroubleshootingPageTest extends StubPoolFixture {
         hang();
         endLoans();
         starveInAFleet();
+        crowdOutTenants();
 
         await().untilAsserted(() ->
                 assertThat(String.join("\n", said) + logs.warnings()).contains(quoted));
@@ -63,6 +65,18 @@ class TroubleshootingPageTest extends StubPoolFixture {
         PooledDataSource pool = pool(1);
         pool.setSettings("acquireTimeout=2s; shutdownTimeout=0");
         return filled(pool, 1);
+    }
+
+    private void crowdOutTenants() throws SQLException {
+        PooledDataSource pool = fresh();
+        pool.setMaxSize(2);
+        pool.setTenantResolver(() -> Tenant.named("small").withMaxSize(1));
+        pool.getConnection();
+        said.add(borrowAsTimePasses(pool).failure().getMessage());
+        pool.setTenantResolver(null);
+        pool.getConnection();
+        pool.setTenantResolver(() -> Tenant.named("late").withCredentials("late", ""));
+        said.add(borrowAsTimePasses(pool).failure().getMessage());
     }
 
     private void hear(ThrowableAssert.ThrowingCallable call) {

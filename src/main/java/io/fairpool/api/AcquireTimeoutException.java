@@ -30,7 +30,9 @@ public final class AcquireTimeoutException extends SQLTransientConnectionExcepti
         /** The fleet's budget leaves this pool no connection. */
         NO_FLEET_SHARE,
         /** {@code maxWaiters} callers were already waiting. */
-        TOO_MANY_WAITERS
+        TOO_MANY_WAITERS,
+        /** The caller's {@link Tenant} has all the loans that its maximum allows. */
+        TENANT_LIMIT
     }
 
     /** What kept the connection from the caller. */

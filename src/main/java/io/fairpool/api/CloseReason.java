@@ -6,7 +6,7 @@ public enum CloseReason {
     LIFETIME,
     /** It was not needed for {@code idleTimeout}. */
     IDLE,
-    /** The pool's limit fell, or left no room for it. */
+    /** The pool's limit fell or left no room for it, or another login needed its place. */
     SURPLUS,
     /** A call on it failed in a way that leaves it dead or untrustworthy. */
     BROKEN,

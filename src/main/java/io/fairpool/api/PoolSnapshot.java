@@ -107,6 +107,26 @@ public interface PoolSnapshot {
         long reads();
     }
 
+    /** {@return the tenants that have a loan, a waiting caller or a connection of their own, the busiest first} */
+    default List<TenantUse> tenants() {
+        return List.of();
+    }
+
+    /** What the tenants of one name have of the pool. Later releases may add methods. */
+    interface TenantUse {
+        /** {@return the {@linkplain Tenant#name name}} */
+        String name();
+
+        /** {@return its connections on loan} */
+        int active();
+
+        /** {@return the idle connections of its own login; none if it uses the pool's} */
+        int idle();
+
+        /** {@return its callers that are waiting} */
+        int waiting();
+    }
+
     /** A connection on loan. Later releases may add methods. */
     interface Loan {
         /** {@return the number that {@link PoolControl#revoke} takes, which no other loan of any pool here ever has} */

@@ -47,6 +47,7 @@ final class PoolConfigurer implements BeanPostProcessor, PriorityOrdered {
             } else {
                 reviewDeclared(pool, name);
             }
+            TenantResolvers.applyTo(pool, context);
         }
         return bean;
     }

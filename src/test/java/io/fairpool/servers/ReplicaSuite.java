@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import io.fairpool.PooledDataSource;
 import io.fairpool.api.Pooling;
 import io.fairpool.api.ReadRoute;
+import io.fairpool.api.Tenant;
 import io.fairpool.testing.Logs;
 import java.sql.Connection;
 import java.sql.DriverManager;
@@ -119,6 +120,32 @@ abstract class ReplicaSuite {
     static long first(ResultSet rows) throws SQLException {
         rows.next();
         return rows.getLong(1);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aTenantBySessionHoldsOnTheReplicaAndOneByLoginStaysOnItsPrimary(Pooling pooling) throws SQLException {
+        Tenant bySession = Tenant.named("a").withSchema("information_schema").withSetting("app.tenant", "a");
+        Tenant byLogin = Tenant.named("b").withUrl(primaryUrl + (primaryUrl.contains("?") ? "&" : "?") + "tenant=b");
+        try (PooledDataSource pool = patient()) {
+            pool.setPooling(pooling);
+            pool.setReplicaMaxSize(1);
+            for (Tenant tenant : List.of(byLogin, bySession, byLogin, bySession)) {
+                pool.setTenantResolver(() -> tenant);
+                String own = tenant.equals(bySession) ? "SELECT count(*) FROM schemata" : READ;
+                try (Connection connection = readOnly(pool, false)) {
+                    for (boolean readOnly : List.of(true, true, false)) {
+                        connection.setReadOnly(readOnly);
+                        Sql.text(connection, own);
+                        assertThat(isOnReplica(connection)).isEqualTo(readOnly && tenant.equals(bySession));
+                        connection.rollback();
+                    }
+                }
+                pool.setTenantResolver(null);
+                awaitReplica(pool);
+            }
+            assertThat(pool.snapshot().replicas()).hasSize(1);
+        }
     }
 
     /** What a writer does to vary its commits. */

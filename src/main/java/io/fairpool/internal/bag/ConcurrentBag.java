@@ -135,6 +135,9 @@ public final class ConcurrentBag<T> {
 
     /** Ends the wait, with the seat that was handed over, even at the last instant, or else null. */
     public @Nullable Seat<T> leave(Waiter<T> waiter) {
+        if (waiter.leaveBeforeQueue()) {
+            return null;
+        }
         if (waiter.isSettled() || !waiter.withdraw()) {
             return waiter.accept(clock.nanos());
         }

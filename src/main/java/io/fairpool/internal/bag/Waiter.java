@@ -19,6 +19,13 @@ public class Waiter<T> {
 
     private @Nullable Seat<T> seat;
     private long loan;
+    private volatile @Nullable Door door;
+
+    /** Keeps a waiter from the queue for a time, and then has it join. */
+    public interface Door {
+        /** Returns true if the waiter has not joined, and now never will. Otherwise its joining is complete. */
+        boolean leaveBeforeQueue();
+    }
 
     /**
      * Makes a waiter that is in no queue yet.
@@ -37,6 +44,15 @@ public class Waiter<T> {
         if (thread != null && thread != Thread.currentThread()) {
             clock.unpark(thread);
         }
+    }
+
+    public final void waitBehind(Door closed) {
+        door = closed;
+    }
+
+    final boolean leaveBeforeQueue() {
+        Door behind = door;
+        return behind != null && behind.leaveBeforeQueue();
     }
 
     @Nullable

@@ -47,6 +47,20 @@ public final class Diagnosis {
         return new Finding(0, Reason.CONNECT_FAILING, connectsFail(failure), pool, failure, false);
     }
 
+    /** For a login that cannot connect because the others have all places. */
+    public static Finding ofFullCap(Snapshot pool, long now, String holders) {
+        return listingLoans(pool, now, Reason.ALL_LENT, holders + "Other logins have all the places of maxSize.");
+    }
+
+    public static Finding ofTenantLimit(Snapshot pool, long now, String text) {
+        return listingLoans(pool, now, Reason.TENANT_LIMIT, text.strip());
+    }
+
+    private static Finding listingLoans(Snapshot pool, long now, Reason reason, String text) {
+        return new Finding(
+                now, reason, text + (pool.loans().isEmpty() ? "" : LoanListing.of(pool.loans())), pool, null, false);
+    }
+
     private Finding finding(long now, boolean refused) {
         Reason reason = reason();
         SQLException cause = connectFailure != null ? connectFailure : checkFailure;
@@ -90,7 +104,7 @@ public final class Diagnosis {
 
     private String explain(Reason reason, @Nullable SQLException cause) {
         return switch (reason) {
-            case ALL_LENT, TOO_MANY_WAITERS -> "All connections are on loan. " + whatLoansDo();
+            case ALL_LENT, TOO_MANY_WAITERS, TENANT_LIMIT -> "All connections are on loan. " + whatLoansDo();
             case NESTED_BORROW_DEADLOCK ->
                 "This is a nested-borrow deadlock: every connection is held by a thread that is itself waiting for"
                         + " another. Avoid the second borrow (REQUIRES_NEW, say), or make maxSize larger than the"

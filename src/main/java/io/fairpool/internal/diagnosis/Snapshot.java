@@ -30,7 +30,8 @@ public record Snapshot(
         int advised,
         @Nullable FleetSnapshot fleetOrNull,
         List<Replica> replicas,
-        Map<ReadRoute, Long> reads)
+        Map<ReadRoute, Long> reads,
+        List<TenantUse> tenants)
         implements PoolSnapshot, Serializable {
 
     /** Of a pool that is not running. */
@@ -54,7 +55,32 @@ public record Snapshot(
                 0,
                 null,
                 List.of(),
-                Map.of());
+                Map.of(),
+                List.of());
+    }
+
+    /** The same pool, with what its tenants' own logins add. */
+    public Snapshot withUse(
+            int idle, int active, int handles, int waiting, int connecting, List<Loan> loans, List<TenantUse> tenants) {
+        return new Snapshot(
+                name,
+                idle,
+                active,
+                handles,
+                waiting,
+                connecting,
+                minSize,
+                maxSize,
+                limit,
+                suspended,
+                loans,
+                failure,
+                limitChanges,
+                advised,
+                fleetOrNull,
+                replicas,
+                reads,
+                tenants);
     }
 
     public Snapshot withReplicas(List<Replica> reports, Map<ReadRoute, Long> routes, List<Loan> allLoans) {
@@ -75,7 +101,8 @@ public record Snapshot(
                 advised,
                 fleetOrNull,
                 reports,
-                routes);
+                routes,
+                tenants);
     }
 
     @Override

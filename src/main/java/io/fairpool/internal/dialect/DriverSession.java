@@ -67,6 +67,11 @@ public class DriverSession {
         return Deferring.NEVER;
     }
 
+    /** Called once for a session. */
+    public Tenancy newTenancy() {
+        return new Tenancy();
+    }
+
     /** Null unless the server takes isolation and the schema for one transaction at a time. */
     public @Nullable TransactionScope scope() {
         return null;

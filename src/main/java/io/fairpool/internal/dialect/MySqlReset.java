@@ -264,14 +264,22 @@ final class MySqlReset {
         return shown.matches("-?\\d+(\\.\\d+)?") ? shown : OwnSql.mySqlLiteral(shown);
     }
 
+    /** The database of a new connection; empty for none. */
+    String database() {
+        return identity.isEmpty() ? "" : identity.get(0);
+    }
+
+    /** The role of a new connection, as SQL. MySQL shows its roles quoted, and MariaDB its one role bare. */
+    String role() {
+        String role = identity.size() > 1 && !identity.get(1).isEmpty() ? identity.get(1) : "NONE";
+        return role.equals("NONE") || role.matches("`.*`@`.*`") ? role : OwnSql.mySqlName(role);
+    }
+
     /** Returns false if the session had no database, to which no statement leads back. */
     private boolean restoreIdentity() throws SQLException {
         List<String> now = rows(IDENTITY).get(0);
         if (identity.size() > 1 && !now.get(1).equals(identity.get(1))) {
-            // MySQL shows its roles quoted, and MariaDB its one role bare.
-            String role = identity.get(1).isEmpty() ? "NONE" : identity.get(1);
-            boolean isSql = role.equals("NONE") || role.matches("`.*`@`.*`");
-            OwnSql.execute(session.connection, "SET ROLE " + (isSql ? role : OwnSql.mySqlName(role)));
+            OwnSql.execute(session.connection, "SET ROLE " + role());
         }
         String database = identity.get(0);
         if (!database.isEmpty() && !database.equals(now.get(0))) {

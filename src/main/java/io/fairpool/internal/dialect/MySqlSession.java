@@ -82,6 +82,16 @@ final class MySqlSession extends DriverSession {
     }
 
     @Override
+    public Tenancy newTenancy() {
+        return switchesServers() ? super.newTenancy() : new MySqlTenancy(this, reset);
+    }
+
+    /** False if a proxy may stand between. */
+    boolean isDirect() {
+        return tracked;
+    }
+
+    @Override
     public Deferring deferring() {
         return tracked ? Deferring.ACROSS_LOANS : Deferring.NEVER;
     }

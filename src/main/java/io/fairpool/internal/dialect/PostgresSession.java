@@ -133,6 +133,15 @@ final class PostgresSession extends DriverSession {
     }
 
     @Override
+    public Tenancy newTenancy() {
+        return switchesServers() ? super.newTenancy() : new PostgresTenancy(this);
+    }
+
+    boolean setUpMayHaveSet(String name) {
+        return pathNeedsSql || reset.settings.keySet().stream().anyMatch(name::equalsIgnoreCase);
+    }
+
+    @Override
     public @Nullable TransactionScope scope() {
         return switchesServers() ? null : scope;
     }

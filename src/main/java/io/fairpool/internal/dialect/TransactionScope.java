@@ -61,6 +61,9 @@ public final class TransactionScope {
     private boolean isolationOverridden;
     private boolean pathOverridden;
 
+    /** Behind a proxy: the statements that give each transaction the loan's tenant. They are never widened. */
+    private @Nullable String tenant;
+
     private boolean covered;
     private boolean wrapped;
 
@@ -88,6 +91,20 @@ public final class TransactionScope {
         configuredIsolation = isolation;
         configuredPath = schema == null ? null : OwnSql.postgresLiteral(schema);
         path = configuredPath;
+    }
+
+    void useTenant(String statements, boolean setsPath) {
+        tenant = statements;
+        path = setsPath ? null : path;
+    }
+
+    /** Precedes work that may end a transaction and go on in another, unseen. */
+    public void refuseUnderTenant(String work) throws SQLException {
+        if (tenant != null) {
+            throw Tenancy.refusal("Behind a proxy a tenant's schema, role and settings are sent with each transaction,"
+                    + " which cannot be done for " + work
+                    + ". Connect directly, or give the tenant a login of its own");
+        }
     }
 
     public int defaultIsolation() {
@@ -158,17 +175,28 @@ public final class TransactionScope {
     /** Precedes a call that may reach the server. An isolation of 0 is none. */
     public void before(int asked, boolean autoCommit, Reach reach, @Nullable Effects effects) throws SQLException {
         int isolation = asked != 0 ? asked : configuredIsolation;
+        boolean ownsTransactions = effects != null && effects.has(Effects.OWNS_TRANSACTIONS);
+        if (tenant != null) {
+            // VACUUM and procedures are wrapped too, so that the server refuses whatever would end the transaction.
+            ownsTransactions &= effects != null && effects.opensTransaction() && !effects.has(Effects.HIDES_CODE);
+            reach = reach == Reach.UNSEEN ? Reach.STATEMENT : reach;
+            if (effects != null && effects.controlsTransaction() && effects.has(Effects.SEVERAL_STATEMENTS)) {
+                refuseUnderTenant("several statements in one call, if one of them may begin or end a transaction");
+            } else if (ownsTransactions && isolation != 0) {
+                refuseUnderTenant("BEGIN in SQL beside an isolation level");
+            }
+        }
         boolean changesSession = session.proxied && effects != null && effects.hasCause(PinCause.SETTING);
-        if (isolation == 0 && path == null && plannedPath == null && !changesSession && !locating) {
+        if (isolation == 0 && path == null && plannedPath == null && !changesSession && !locating && tenant == null) {
             return;
         }
         boolean idle = !session.inTransaction(false);
         if (idle) {
             betweenTransactions();
         } else if (session.isFailed()) {
+            covered &= tenant == null || !ownsTransactions;
             return;
         }
-        boolean ownsTransactions = effects != null && effects.has(Effects.OWNS_TRANSACTIONS);
         if (reach == Reach.UNSEEN || (idle && !session.proxied && (autoCommit || reach == Reach.MAYBE))) {
             widen(isolation, idle);
         }
@@ -176,12 +204,15 @@ public final class TransactionScope {
         if (changesSession && ownsTransactions) {
             changedBackends.add("");
         }
-        boolean mayWrap = effects == null || !(ownsTransactions || effects.controlsTransaction());
+        boolean mayWrap = effects == null
+                || !(ownsTransactions || effects.controlsTransaction())
+                || (tenant != null && effects.has(Effects.HIDES_CODE));
         boolean opensIt = idle && (autoCommit ? session.proxied && mayWrap : reach != Reach.MAYBE || session.proxied);
         if (opensIt || (!idle && !covered && reach != Reach.UNSEEN)) {
             cover(isolation, idle && autoCommit);
         }
         if (effects != null) {
+            covered &= tenant == null || !ownsTransactions; // AND CHAIN begins another transaction.
             isolationOverridden |= effects.has(Effects.CHANGES_ISOLATION);
             pathOverridden |= effects.names.contains(PostgresSession.SEARCH_PATH);
         }
@@ -252,6 +283,9 @@ public final class TransactionScope {
             sql.add("SET TRANSACTION ISOLATION LEVEL " + nameOf(isolation));
         }
         boolean setsIsolation = sql.length() != 0;
+        if (tenant != null) {
+            sql.add(tenant);
+        }
         if (path != null && (session.proxied ? !pathOverridden : !path.equals(sessionPath))) {
             sql.add("SET LOCAL search_path TO " + path);
         }
@@ -335,6 +369,7 @@ public final class TransactionScope {
 
     void loanEnded() {
         restored();
+        tenant = null;
         path = configuredPath;
         isolationOverridden = false;
         pathOverridden = false;

@@ -152,6 +152,10 @@ public final class Entries {
         boolean revoked = entry.revoke(loan, reason, because, cause);
         wakeKeeper.run();
         if (revoked) {
+            Runnable turn = entry.turn;
+            if (turn != null) {
+                turn.run();
+            }
             long lease = clock.nanos() - entry.seat.lentAt();
             events.announce(listener -> listener.onRelease(lease));
         }
@@ -177,7 +181,7 @@ public final class Entries {
     public void lendUnchecked() {
         for (Seat<Entry> seat : bag.seats()) {
             if (bag.waiting() > 0 && !seat.isBarred(Entry.RETIRING | Entry.OVER_LIMIT) && seat.hold()) {
-                seat.lift(Entry.SUSPECT | Entry.RESTING);
+                seat.lift(Entry.SUSPECT | Entry.RESTING | Entry.WANTED);
                 bag.offer(seat, clock.nanos());
             }
         }

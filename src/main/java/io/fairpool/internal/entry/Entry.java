@@ -27,6 +27,8 @@ public final class Entry {
     public static final int SUSPECT = 2;
     /** Bar: the keeper holds the connection out of use, to learn whether the load needs it. */
     public static final int RESTING = 4;
+    /** Bar: another login needs a place, and gets that of the first such connection that comes back. */
+    public static final int WANTED = 8;
     /** Bar: the pool is over its limit, and the keeper closes or sets aside the first connections that come back. */
     public static final int OVER_LIMIT = Seat.FIRM_BAR;
 
@@ -39,6 +41,9 @@ public final class Entry {
 
     /** The loan, once it is used. Not volatile: the atomic increment that begins a call publishes it. */
     public @Nullable Loan user;
+
+    /** Ends the turn of the loan's tenant. It does not block, and a second run does nothing. */
+    public volatile @Nullable Runnable turn;
 
     private final AtomicReference<@Nullable BorrowSite> borrowSite = new AtomicReference<>();
 

@@ -24,13 +24,17 @@ public final class Handles implements Binder {
     private final Hooks hooks;
     private final SessionBinding forSession;
     private final boolean bindsLate;
-    private final LongAdder open = new LongAdder();
+    private final LongAdder open;
+    private final Learned learned;
 
-    /** Null until the first loan under transaction pooling, and for good on a database that cannot share sessions. */
-    private volatile @Nullable Dialect dialect;
+    /** What the loans of one login have shown. */
+    private static final class Learned {
+        /** Null until the first loan under transaction pooling, and for good on a database that cannot share sessions. */
+        volatile @Nullable Dialect dialect;
 
-    /** The packed modes of a new connection, as a recent loan saw them. */
-    private volatile int defaults;
+        /** The packed modes of a new connection, as a recent loan saw them. */
+        volatile int defaults;
+    }
 
     public Handles(Settings settings, Route route, Notices notices) {
         this.route = route;
@@ -43,6 +47,30 @@ public final class Handles implements Binder {
                 settings.find(SettingsTable.RETURN_HOOK),
                 settings.get(SettingsTable.AUTO_COMMIT));
         forSession = new SessionBinding(hooks);
+        open = new LongAdder();
+        learned = new Learned();
+    }
+
+    private Handles(Handles pool, Route route, Learned learned, boolean bindsLate) {
+        this.bindsLate = bindsLate;
+        this.route = route;
+        this.learned = learned;
+        notices = pool.notices;
+        poolName = pool.poolName;
+        sharesSessions = pool.sharesSessions;
+        hooks = pool.hooks;
+        forSession = pool.forSession;
+        open = pool.open;
+    }
+
+    /** For handles that take their loans by a tenant's route. */
+    public Handles through(Route tenants) {
+        return new Handles(this, tenants, learned, bindsLate);
+    }
+
+    /** For a login whose database and defaults may differ from the pool's, and that has no replicas. */
+    public Handles forAnotherLogin() {
+        return new Handles(this, route, new Learned(), sharesSessions);
     }
 
     /** Whether handles come from {@link #withoutLoan}. */
@@ -59,7 +87,7 @@ public final class Handles implements Binder {
     @Override
     public Connection on(Lender lender, long id) throws SQLException {
         if (bindsLate) {
-            return keeping(Loan.of(lender, id));
+            return keeping(Loan.of(lender, id, null));
         }
         Handle handle;
         try {
@@ -71,10 +99,15 @@ public final class Handles implements Binder {
         return hooked(handle);
     }
 
+    /** The same for a loan that has begun. */
+    public Connection on(Loan loan) throws SQLException {
+        return bindsLate ? keeping(loan) : hooked(new Handle(forSession, loan));
+    }
+
     /** Until the pool has lent once, this waits for a connection, so that a failed start shows. */
     public Connection withoutLoan(@Nullable Long timeoutNanos) throws SQLException {
-        if (dialect == null) {
-            Loan loan = route.lend(new Request(0, null, timeoutNanos));
+        if (learned.dialect == null) {
+            Loan loan = route.lend(new Request(0, null, timeoutNanos, route.tenant()));
             if (!learnFrom(loan)) {
                 return hooked(new Handle(forSession, loan));
             }
@@ -97,7 +130,7 @@ public final class Handles implements Binder {
 
     /** A future's handle never waits again: its thread may be one that other futures need in order to finish. */
     private Connection keeping(Loan loan) throws SQLException {
-        if (dialect == null && !learnFrom(loan)) {
+        if (learned.dialect == null && !learnFrom(loan)) {
             return hooked(new Handle(forSession, loan));
         }
         var binding = newBinding(hooks, null);
@@ -115,12 +148,12 @@ public final class Handles implements Binder {
     private boolean learnFrom(Loan loan) {
         Dialect found = loan.session.dialect();
         if (found.isWellKnown()) {
-            defaults = loan.state().defaults();
+            learned.defaults = loan.state().defaults();
             ReadRouting reads = route.reads();
             if (reads != null) {
                 reads.start(loan);
             }
-            dialect = found;
+            learned.dialect = found;
         } else {
             notices.pinned(PinCause.UNKNOWN_DATABASE, null, found.flavour());
         }
@@ -128,17 +161,17 @@ public final class Handles implements Binder {
     }
 
     int defaults() {
-        return defaults;
+        return learned.defaults;
     }
 
     void noteDefaults(int modes) {
-        if (defaults != modes) {
-            defaults = modes;
+        if (learned.defaults != modes) {
+            learned.defaults = modes;
         }
     }
 
     boolean hasTransactionalSchema() {
-        return Objects.requireNonNull(dialect).hasTransactionalSchema();
+        return Objects.requireNonNull(learned.dialect).hasTransactionalSchema();
     }
 
     void count(int change) {
@@ -147,7 +180,7 @@ public final class Handles implements Binder {
 
     /** The handles that are open, given the number of loans. */
     public int open(int onLoan) {
-        return dialect == null ? onLoan : Math.max(0, open.intValue());
+        return Math.max(learned.dialect == null ? onLoan : 0, open.intValue());
     }
 
     /** Has the handle's present connection replaced. Returns false if it is open, and not from this pool. */

@@ -1,8 +1,11 @@
 package io.fairpool.internal.handle;
 
+import io.fairpool.api.Tenant;
 import io.fairpool.internal.bag.Seat;
 import io.fairpool.internal.dialect.JdbcWork;
 import io.fairpool.internal.dialect.Position;
+import io.fairpool.internal.dialect.Tenancy;
+import io.fairpool.internal.secrets.Secrets;
 import io.fairpool.internal.session.Session;
 import io.fairpool.internal.session.SessionState;
 import java.lang.invoke.MethodHandles;
@@ -86,7 +89,7 @@ public final class Loan {
     }
 
     /** Starts to use a seat that has just been lent, and that no other thread knows of yet. */
-    public static Loan of(Lender lender, long id) throws SQLException {
+    public static Loan of(Lender lender, long id, @Nullable Tenant tenant) throws SQLException {
         Loan loan;
         try {
             loan = new Loan(lender, id);
@@ -104,7 +107,35 @@ public final class Loan {
             loan.abort();
             throw e;
         }
+        loan.serve(tenant);
         return loan;
+    }
+
+    /** Gives the session the tenant's values, or takes away the last one's. If this throws, the loan has ended. */
+    void serve(@Nullable Tenant tenant) throws SQLException {
+        if (!session.differsFrom(tenant)) {
+            return;
+        }
+        // On a virtual thread, I/O with the interrupt flag set would close the socket.
+        boolean interrupted = Thread.interrupted();
+        try {
+            run(() -> session.serve(tenant, lender.validationTimeoutNanos()));
+        } catch (SQLException e) {
+            // A tenant that the server refuses must not cost the others a login.
+            if (tenant != null && Tenancy.isNeededBy(tenant)) {
+                lender.release(this, null, false);
+                throw Secrets.NONE.and("settings", tenant.settings()).redact(e);
+            }
+            abort();
+            throw e;
+        } catch (Throwable e) {
+            abort();
+            throw e;
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
     }
 
     /** For the one thread that has marked the seat as used. */

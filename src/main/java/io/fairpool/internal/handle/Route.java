@@ -1,5 +1,6 @@
 package io.fairpool.internal.handle;
 
+import io.fairpool.api.Tenant;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
@@ -9,6 +10,11 @@ public interface Route {
     Loan lend(Request request) throws SQLException;
 
     boolean isClosed();
+
+    /** For whom the loans are; null for the pool's own identity. */
+    default @Nullable Tenant tenant() {
+        return null;
+    }
 
     /** Null unless there are replicas. */
     @Nullable

@@ -25,6 +25,7 @@ class SessionBinding extends Binding {
         Loan made = new Loan(lender, handle.id);
         if (lender.seat().markUsed(handle.id)) {
             lender.firstUse(made); // Once it is published, a close can pass the connection on to the next loan.
+            made.serve(null); // Before another thread of the borrower's can use it.
             handle.publish(made);
             made.beginRequest();
             return made;

@@ -103,7 +103,7 @@ class TransactionBinding extends Binding {
     }
 
     final Request request(Handle handle, @Nullable Effects first, @Nullable Long timeout) {
-        return new Request(handle.filledModes(), first, timeout);
+        return new Request(handle.filledModes(), first, timeout, pool.route.tenant());
     }
 
     final void release(Loan loan) {

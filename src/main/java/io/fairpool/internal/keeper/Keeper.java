@@ -1,6 +1,7 @@
 package io.fairpool.internal.keeper;
 
 import io.fairpool.api.CloseReason;
+import io.fairpool.api.LimitChange;
 import io.fairpool.internal.entry.Entries;
 import io.fairpool.internal.entry.Entry;
 import io.fairpool.internal.entry.Origin;
@@ -45,6 +46,7 @@ public final class Keeper {
     private final Connector connector;
     private final Checker checker;
     private final Closer closer;
+    private final Share share;
     private final Reconciler reconciler;
     private final Limit limit;
     private final Ageing ageing;
@@ -114,10 +116,19 @@ public final class Keeper {
         checker = new Checker(entries, workers, abandonedConnections, log, wake);
         closer = new Closer(entries.bag, workers, abandonedConnections, log, events, wake);
         ageing = new Ageing(entries, workers.nextPoolNumber(), clock.nanos());
-        reconciler = new Reconciler(entries, clock, ageing, connector, checker, closer);
-        limit = new Limit(poolName, entries, supply.policies(), clock, log, events, settings.maxSize());
+        share = new Share(entries, connector, checker, closer, task);
+        reconciler = new Reconciler(entries, clock, ageing, connector, checker, share);
+        limit = new Limit(entries, supply.policies(), clock, this::announce, settings.maxSize());
         loanWatch = new LoanWatch(entries, workers, log, events);
         board = new StatusBoard(status(0, false), wake);
+    }
+
+    /** A guest's limit only follows its host's. */
+    private void announce(LimitChange change) {
+        if (!share.isGuest()) {
+            log.debug("{} moves its limit from {} to {}: {}", poolName, change.from(), change.to(), change.reason());
+            events.announce(listener -> listener.onLimitChange(change));
+        }
     }
 
     /** Starts the passes. The limit is set first, so that it holds for the very first callers. */
@@ -146,6 +157,17 @@ public final class Keeper {
 
     public StatusBoard board() {
         return board;
+    }
+
+    public Share share() {
+        return share;
+    }
+
+    /** On the scheduler's thread: ends an empty pool that no caller can reach any more. */
+    public void end() {
+        task.end();
+        share.passEnded(true);
+        board.publish(status(0, false, true));
     }
 
     public void reconfigure(KeeperSettings next) {
@@ -202,6 +224,7 @@ public final class Keeper {
         if (status.ended()) {
             task.end();
         }
+        share.passEnded(status.ended());
         board.publish(status);
         if (over) {
             // Last, because a caller whose start has failed may go on to close the pool's class loader.
@@ -290,7 +313,10 @@ public final class Keeper {
     /** Fails the start if connects have failed for {@code startTimeout}. The owner hears of it before any caller. */
     private void decideStart(Pass pass, KeeperSettings current) {
         Failure failure = connector.failureOfAll();
-        if (failure != null && isStarting() && pass.reached(launchedAt + current.startTimeout())) {
+        if (failure != null
+                && isStarting()
+                && pass.reached(launchedAt + current.startTimeout())
+                && share.mayFailStart()) {
             startFailure = failure;
             connector.stop();
         }
@@ -315,7 +341,10 @@ public final class Keeper {
     }
 
     private boolean isStarting() {
-        return !connector.hasConnected() && outOfService() != CloseReason.SHUTDOWN && settings.startTimeout() >= 0;
+        return !connector.hasConnected()
+                && outOfService() != CloseReason.SHUTDOWN
+                && settings.startTimeout() >= 0
+                && !share.isHost();
     }
 
     private boolean isEmpty() {

@@ -8,8 +8,6 @@ import io.fairpool.internal.entry.Entries;
 import io.fairpool.internal.entry.Entry;
 import io.fairpool.internal.entry.Holding;
 import io.fairpool.internal.runtime.Clock;
-import io.fairpool.internal.runtime.Events;
-import io.fairpool.internal.runtime.Log;
 import io.fairpool.internal.runtime.Pass;
 import java.io.Serializable;
 import java.time.Instant;
@@ -17,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 
 /** The pool's one limit: {@code maxSize}, or less if a policy or a suspension says so. */
 final class Limit {
@@ -25,12 +24,10 @@ final class Limit {
     /** Counting nested borrows takes a pass over the queue, which can be long. */
     private static final long NESTED_COUNT_INTERVAL = TimeUnit.MILLISECONDS.toNanos(25);
 
-    private final String poolName;
     private final Entries entries;
     private final List<LimitPolicy> policies;
     private final Clock clock;
-    private final Log log;
-    private final Events events;
+    private final Consumer<LimitChange> onChange;
 
     // Shared with callers.
     private final AtomicInteger refused = new AtomicInteger();
@@ -56,20 +53,11 @@ final class Limit {
      */
     record Conditions(boolean inService, boolean starting, boolean connectsFail, long loansOfRemoved) {}
 
-    Limit(
-            String poolName,
-            Entries entries,
-            List<LimitPolicy> policies,
-            Clock clock,
-            Log log,
-            Events events,
-            int maxSize) {
-        this.poolName = poolName;
+    Limit(Entries entries, List<LimitPolicy> policies, Clock clock, Consumer<LimitChange> onChange, int maxSize) {
         this.entries = entries;
         this.policies = policies;
         this.clock = clock;
-        this.log = log;
-        this.events = events;
+        this.onChange = onChange;
         state = new Status.Limiting(maxSize, LimitChange.Reason.OPERATOR, List.of(), 0, null);
         keep = maxSize;
     }
@@ -128,8 +116,7 @@ final class Limit {
         state = new Status.Limiting(next, why, change == null ? state.changes() : changesWith(change), advised, fleet);
         keep = nextKeep;
         if (change != null) {
-            log.debug("{} moves its limit from {} to {}: {}", poolName, change.from(), next, why);
-            events.announce(listener -> listener.onLimitChange(change));
+            onChange.accept(change);
         }
     }
 

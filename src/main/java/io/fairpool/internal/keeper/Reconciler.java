@@ -26,16 +26,16 @@ final class Reconciler {
     private final Ageing ageing;
     private final Connector connector;
     private final Checker checker;
-    private final Closer closer;
+    private final Share share;
 
-    Reconciler(Entries entries, Clock clock, Ageing ageing, Connector connector, Checker checker, Closer closer) {
+    Reconciler(Entries entries, Clock clock, Ageing ageing, Connector connector, Checker checker, Share share) {
         this.entries = entries;
         this.bag = entries.bag;
         this.clock = clock;
         this.ageing = ageing;
         this.connector = connector;
         this.checker = checker;
-        this.closer = closer;
+        this.share = share;
     }
 
     void discardRetired() {
@@ -114,6 +114,8 @@ final class Reconciler {
             if (bag.isLendable(entry.seat, now)) {
                 unserved--;
                 anyLendable = true;
+            } else if (entry.seat.isFree() && entry.seat.isBarred(Entry.WANTED)) {
+                unserved--; // In a moment it is either lent or closed.
             } else if (entry.seat.isFree() && !entry.seat.isBarred(Entry.OVER_LIMIT)) {
                 notReady.add(entry);
             }
@@ -146,18 +148,14 @@ final class Reconciler {
         // Checks may be slow because the server is overloaded. Then logins are too, and more of them would add to it.
         boolean oneAtATime = checker.anySlow(connector::isRecent);
         while (connector.running() < wanted && connector.mayStart(pass, settings, waiters, oneAtATime)) {
-            if (bag.size() - checker.abandoned() + closer.counted() + connector.counted() < limit) {
-                if (!connector.start(pass, settings, waiters, receivers.get())) {
+            if (share.taken() < limit) {
+                if (!share.mayOpen() || !connector.start(pass, settings, waiters, receivers.get())) {
                     return;
                 }
-            } else if (connector.running() >= waiters || !abandonSlowCall(pass)) {
+            } else if (connector.running() >= waiters || !share.abandonSlowCall(pass)) {
                 return;
             }
         }
-    }
-
-    private boolean abandonSlowCall(Pass pass) {
-        return closer.abandonSlow() || checker.abandonSlow(pass) || connector.abandonSlow();
     }
 
     /**

@@ -29,7 +29,7 @@ final class Admission {
 
     private volatile @Nullable SharedTimeout sharedTimeout;
 
-    private record SharedTimeout(long foundAt, long millis, AcquireTimeoutException exception) {}
+    private record SharedTimeout(Finding finding, long millis, AcquireTimeoutException exception) {}
 
     /** Guarded by the monitor. */
     private int callersOnFailure;
@@ -51,19 +51,38 @@ final class Admission {
         this.live = live;
     }
 
-    /** Puts the waiter in the queue, which it must then leave, or throws. */
+    /** Puts the waiter in the queue, or in its tenant's line before that. It must then leave the bag, unless this throws. */
     @SuppressWarnings("ThreadPriorityCheck") // The yield only makes a needless refusal rarer.
-    void join(Waiter<Entry> waiter) throws SQLException {
+    void join(Waiter<Entry> waiter, Turns.@Nullable Turn turn) throws SQLException {
         endDormancy();
+        if (turn != null && waitsInLine(waiter, turn)) {
+            return;
+        }
         if (!bag.join(waiter, maxWaiting())) {
             Thread.yield(); // During a hand-off its receiver counts twice: as waiting, and as having a loan.
             if (!bag.join(waiter, maxWaiting())) {
                 keeper.waiterRefused();
-                throw bag.isClosed() ? closedError() : timeout(inspector.explainRefusal(waiter.since()), 0);
+                throw refusal(waiter, turn);
             }
         }
         endDormancy(); // Again, in case the pool turned dormant and found the queue still empty.
         keeper.waiterArrived(waiter.timeout());
+    }
+
+    private boolean waitsInLine(Waiter<Entry> waiter, Turns.Turn turn) throws SQLException {
+        Runnable join = () -> {
+            bag.join(waiter, Integer.MAX_VALUE);
+            keeper.waiterArrived(waiter.timeout());
+        };
+        Turns.Way way = turn.await(waiter, join, live.get().maxWaiters(), unlent() - bag.waiting());
+        if (way == Turns.Way.REFUSED) {
+            throw refusal(waiter, turn);
+        }
+        return way == Turns.Way.WAIT_IN_LINE;
+    }
+
+    private SQLException refusal(Waiter<Entry> waiter, Turns.@Nullable Turn turn) {
+        return bag.isClosed() ? closedError() : timeout(forCaller(inspector.explainRefusal(waiter.since()), turn), 0);
     }
 
     private void endDormancy() {
@@ -92,8 +111,12 @@ final class Admission {
     }
 
     /** Call it while the waiter is still in the queue, where it may be part of a deadlock. */
-    Finding explain(long waitingSince) {
-        return inspector.explainTimeout(waitingSince);
+    Finding explain(long waitingSince, Turns.@Nullable Turn turn) {
+        return forCaller(inspector.explainTimeout(waitingSince), turn);
+    }
+
+    private static Finding forCaller(Finding finding, Turns.@Nullable Turn turn) {
+        return turn == null ? finding : TenantFindings.forCaller(finding, turn);
     }
 
     void retrying() {
@@ -108,11 +131,12 @@ final class Admission {
      * For futures, whose exception has no caller's frames to show. Those that waited equally long, to the millisecond,
      * share one, as making it is most of the cost of a timeout.
      */
+    @SuppressWarnings("ReferenceEquality") // Callers who give up together are given the very same finding.
     AcquireTimeoutException sharedTimeout(Finding finding, long waited) {
         SharedTimeout last = sharedTimeout;
         long millis = TimeUnit.NANOSECONDS.toMillis(waited);
-        if (last == null || last.foundAt() != finding.at() || last.millis() != millis) {
-            last = new SharedTimeout(finding.at(), millis, finding.after(waited));
+        if (last == null || last.finding() != finding || last.millis() != millis) {
+            last = new SharedTimeout(finding, millis, finding.after(waited));
             sharedTimeout = last;
         }
         return reported(last.exception());

@@ -83,8 +83,16 @@ final class EntryLender implements Lender {
             entries.revoke(entry, loan.id, CloseReason.EVICTED, "another thread closed it during a call", null);
         } else if (clean(loan, hook, resetSqlIsDue)) {
             entry.user = null;
+            Runnable turn = entry.turn;
+            if (turn != null) {
+                entry.turn = null;
+            }
             long lease = lease();
-            if (entries.bag.finishReturn(entry.seat, loan.id)) {
+            boolean returned = entries.bag.finishReturn(entry.seat, loan.id);
+            if (turn != null) {
+                turn.run(); // Only now, or the tenant's next caller would find its connection still taken.
+            }
+            if (returned) {
                 released(lease);
             }
         }

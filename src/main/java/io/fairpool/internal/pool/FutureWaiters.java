@@ -76,6 +76,7 @@ final class FutureWaiters implements Scheduler.Job {
         final long number = requests.incrementAndGet();
         final @Nullable Executor executor;
         final LoanStarter loans;
+        final Turns.@Nullable Turn turn;
 
         // Changed only by the sweeper that has taken the request out of byDeadline.
         volatile long deadline;
@@ -83,11 +84,18 @@ final class FutureWaiters implements Scheduler.Job {
 
         volatile boolean undelivered;
 
-        Request(long since, long timeout, int retries, @Nullable Executor executor, LoanStarter loans) {
+        Request(
+                long since,
+                long timeout,
+                int retries,
+                @Nullable Executor executor,
+                LoanStarter loans,
+                Turns.@Nullable Turn turn) {
             super(bag, since, timeout);
             this.retries = retries;
             this.executor = executor;
             this.loans = loans;
+            this.turn = turn;
             deadline = since + timeout;
         }
 
@@ -115,6 +123,9 @@ final class FutureWaiters implements Scheduler.Job {
 
         @Override
         protected void onCompletion() {
+            if (turn != null) {
+                turn.endUnlessLent();
+            }
             byDeadline.remove(this);
         }
 
@@ -127,7 +138,7 @@ final class FutureWaiters implements Scheduler.Job {
                 admission.retrying();
                 return;
             }
-            Finding finding = bag.isClosed() ? null : admission.explain(since());
+            Finding finding = bag.isClosed() ? null : admission.explain(since(), turn);
             if (giveUp()) {
                 SQLException error = finding == null
                         ? admission.closedError()
@@ -156,10 +167,16 @@ final class FutureWaiters implements Scheduler.Job {
     }
 
     CompletableFuture<Connection> await(
-            long since, long timeout, int retries, @Nullable Executor executor, LoanStarter loans) throws SQLException {
-        Request request = new Request(since, timeout, retries, executor, loans);
+            long since,
+            long timeout,
+            int retries,
+            @Nullable Executor executor,
+            LoanStarter loans,
+            Turns.@Nullable Turn turn)
+            throws SQLException {
+        Request request = new Request(since, timeout, retries, executor, loans, turn);
         request.leaveOnCompletion();
-        admission.join(request);
+        admission.join(request, turn);
         try {
             track(request);
         } catch (Throwable e) {

@@ -7,7 +7,9 @@ import io.fairpool.internal.diagnosis.Finding;
 import io.fairpool.internal.diagnosis.Snapshot;
 import io.fairpool.internal.entry.Entries;
 import io.fairpool.internal.entry.Entry;
+import io.fairpool.internal.keeper.Keeper;
 import io.fairpool.internal.keeper.KeeperSettings;
+import io.fairpool.internal.keeper.Share;
 import io.fairpool.internal.keeper.Status;
 import io.fairpool.internal.keeper.StatusBoard;
 import io.fairpool.internal.runtime.Clock;
@@ -39,6 +41,11 @@ final class Inspector {
     private final Supplier<LiveSettings> live;
     private final Surroundings around;
     private final LoanReader loans;
+    private final Turns turns;
+    private final Share share;
+
+    /** Gives the state of all logins, once there are several. */
+    volatile @Nullable Supplier<Snapshot> whole;
 
     private final Lock finder = new ReentrantLock();
     private volatile @Nullable Finding latest;
@@ -47,7 +54,8 @@ final class Inspector {
             String poolName,
             Entries entries,
             Clock clock,
-            StatusBoard board,
+            Keeper keeper,
+            Turns turns,
             Lifecycle lifecycle,
             AtomicInteger starters,
             Supplier<LiveSettings> live,
@@ -55,7 +63,9 @@ final class Inspector {
         this.poolName = poolName;
         this.entries = entries;
         this.clock = clock;
-        this.board = board;
+        this.board = keeper.board();
+        this.share = keeper.share();
+        this.turns = turns;
         this.lifecycle = lifecycle;
         this.starters = starters;
         this.live = live;
@@ -93,7 +103,7 @@ final class Inspector {
                 idle,
                 active,
                 around.handles().applyAsInt(active),
-                entries.bag.waiting() + starters.get(),
+                entries.bag.waiting() + turns.heldBack() + starters.get(),
                 status.connects().inProgress(),
                 settings.minSize(),
                 settings.maxSize(),
@@ -105,7 +115,8 @@ final class Inspector {
                 status.limit().advisedSize(),
                 status.limit().fleet(),
                 List.of(),
-                Map.of());
+                Map.of(),
+                turns.isUsed() ? TenantLoad.byName(turns.loads().stream()) : List.of());
     }
 
     Finding explainTimeout(long waitingSince) {
@@ -125,12 +136,23 @@ final class Inspector {
                 && !status.connects().failing()
                 && !status.connects().hanging()
                 && !status.checks().hanging();
-        if (!lifecycle.isSuspended() && (idle || mayOpen)) {
+        Supplier<Snapshot> all = whole;
+        boolean full = all != null && all.get().active() >= limit(status);
+        if (!lifecycle.isSuspended() && !full && (idle || mayOpen)) {
             return Optional.empty();
         }
         long now = clock.nanos();
-        return Optional.of(Diagnosis.of(snapshot(status, true), status, now - SHARED_FOR, now, false)
-                .completed(around.complete()));
+        return Optional.of(
+                withTenants(Diagnosis.of(snapshot(status, true), status, now - SHARED_FOR, now, false), full));
+    }
+
+    private Finding withTenants(Finding own, boolean lacksPlace) {
+        Supplier<Snapshot> all = whole;
+        if (all != null) {
+            return TenantFindings.amongAll(own, all.get(), lacksPlace);
+        }
+        Finding found = own.completed(around.complete());
+        return turns.isUsed() ? TenantFindings.amongAll(found, found.snapshot(), false) : found;
     }
 
     private Finding find(long since, boolean refused) {
@@ -159,8 +181,7 @@ final class Inspector {
     private Finding findAfresh(long since, boolean refused) {
         long now = clock.nanos();
         Status status = board.current();
-        Finding finding = Diagnosis.of(snapshot(status, true), status, since, now, refused)
-                .completed(around.complete());
+        Finding finding = withTenants(Diagnosis.of(snapshot(status, true), status, since, now, refused), share.asks());
         latest = finding;
         if (finding.needsBorrowSites()) {
             entries.tracing.leakSuspected(now);

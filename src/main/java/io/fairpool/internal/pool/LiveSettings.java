@@ -10,7 +10,12 @@ import io.fairpool.internal.settings.SettingsTable;
  * @param maxWaiters {@link Integer#MAX_VALUE} if unlimited
  */
 record LiveSettings(
-        KeeperSettings keeper, int acquireRetries, int maxWaiters, long validateAfter, long shutdownTimeout) {
+        KeeperSettings keeper,
+        int acquireRetries,
+        int maxWaiters,
+        int tenantMaxSize,
+        long validateAfter,
+        long shutdownTimeout) {
 
     static LiveSettings of(Settings settings) {
         KeeperSettings keeper = new KeeperSettings(
@@ -37,6 +42,7 @@ record LiveSettings(
                 keeper,
                 settings.get(SettingsTable.ACQUIRE_RETRIES),
                 settings.get(SettingsTable.MAX_WAITERS),
+                settings.get(SettingsTable.TENANT_MAX_SIZE),
                 settings.nanos(SettingsTable.VALIDATE_AFTER),
                 settings.nanos(SettingsTable.SHUTDOWN_TIMEOUT));
     }

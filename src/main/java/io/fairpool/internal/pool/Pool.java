@@ -2,16 +2,19 @@ package io.fairpool.internal.pool;
 
 import io.fairpool.api.AcquireTimeoutException;
 import io.fairpool.api.CloseReason;
-import io.fairpool.api.PoolSnapshot;
+import io.fairpool.api.Tenant;
 import io.fairpool.internal.bag.ConcurrentBag;
 import io.fairpool.internal.bag.Seat;
+import io.fairpool.internal.diagnosis.Snapshot;
 import io.fairpool.internal.entry.BorrowSite;
 import io.fairpool.internal.entry.Entries;
 import io.fairpool.internal.entry.Entry;
 import io.fairpool.internal.handle.Binder;
+import io.fairpool.internal.handle.Handles;
 import io.fairpool.internal.handle.Lender;
 import io.fairpool.internal.handle.Loan;
 import io.fairpool.internal.keeper.Keeper;
+import io.fairpool.internal.keeper.Places;
 import io.fairpool.internal.keeper.Status;
 import io.fairpool.internal.keeper.Steering;
 import io.fairpool.internal.runtime.Clock;
@@ -27,6 +30,7 @@ import io.fairpool.internal.settings.Settings;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -37,6 +41,8 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,6 +58,8 @@ public final class Pool {
     static {
         FailureClasses.initialize();
     }
+
+    public final Turns turns;
 
     private final Clock clock;
     private final Workers workers;
@@ -95,9 +103,10 @@ public final class Pool {
         Keeper.Owner owner = owner(lifecycle, around.notices(), onStartFailure);
         keeper = new Keeper(live.keeper(), task, workers, log, events, entries, supply.apply(steering(task)), owner);
 
+        turns = new Turns(this::limit, () -> live.keeper().maxSize(), () -> live.tenantMaxSize(), this::lastTurnEnded);
         AtomicInteger starters = new AtomicInteger();
         inspector = new Inspector(
-                workers.poolName(), entries, clock, keeper.board(), lifecycle, starters, () -> live, around);
+                workers.poolName(), entries, clock, keeper, turns, lifecycle, starters, () -> live, around);
         Admission admission =
                 new Admission(workers.poolName(), bag, keeper, lifecycle, inspector, listeners, () -> live);
 
@@ -105,6 +114,17 @@ public final class Pool {
         futures = new FutureWaiters(bag, workers, admission);
         startup = new Startup(keeper.board(), clock, lifecycle, admission, starters);
         reconfigure(settings);
+    }
+
+    private int limit() {
+        return inspector.limit(keeper.board().current());
+    }
+
+    /** Only a pass can find that a login's pool is unused. */
+    private void lastTurnEnded() {
+        if (bag.size() == 0) {
+            keeper.wake();
+        }
     }
 
     private Keeper.Owner owner(Lifecycle lifecycle, Notices notices, Consumer<SQLException> onStartFailure) {
@@ -173,7 +193,7 @@ public final class Pool {
 
     public Connection borrow(Binder binder) throws SQLException {
         long now = clock.nanos();
-        return bind(binder, seat(now), now);
+        return bind(binder, seat(now, null), now);
     }
 
     /** Borrows with a timeout of the caller's own, and no retries. */
@@ -185,19 +205,59 @@ public final class Pool {
     /** A loan for a handle that exists already. A null timeout stands for the pool's own. */
     public Loan lend(@Nullable Long timeout) throws SQLException {
         long now = clock.nanos();
-        Seat<Entry> seat = timeout == null ? seat(now) : seat(now, timeout);
-        return Loan.of(seat.item().lender, begin(seat, now));
+        Seat<Entry> seat = seat(now, timeout);
+        return Loan.of(seat.item().lender, begin(seat, now), null);
+    }
+
+    /** The same for a tenant. The turn ends with the loan, or now if there is none. */
+    public Loan lend(Tenant tenant, Turns.Turn turn, @Nullable Long timeout) throws SQLException {
+        try {
+            long now = clock.nanos();
+            Seat<Entry> seat = turn.tryEnter() ? bag.tryBorrow(now) : null;
+            return loanFor(tenant, turn, seat != null ? seat : waiting.await(now, timeout, turn), now);
+        } catch (Throwable e) {
+            turn.end();
+            throw e;
+        }
+    }
+
+    private Loan loanFor(Tenant tenant, Turns.Turn turn, Seat<Entry> seat, long askedAt) throws SQLException {
+        try {
+            turn.lent();
+            Loan loan = Loan.of(seat.item().lender, begin(seat, askedAt), tenant);
+            seat.item().turn = turn::end;
+            if (!loan.isOpen()) {
+                turn.end(); // Whoever revoked the loan may have looked for the turn too early.
+            }
+            return loan;
+        } catch (Throwable e) {
+            turn.end();
+            throw e;
+        }
     }
 
     /**
      * As {@link #lend}, for a caller who has somewhere else to go. Returns null once the condition fails, or if the pool is
      * not full and yet gives no connection.
      */
-    public @Nullable Loan lendWhile(@Nullable Long timeout, BooleanSupplier worthWaiting) throws SQLException {
+    public @Nullable Loan lendWhile(@Nullable Tenant tenant, @Nullable Long timeout, BooleanSupplier worthWaiting)
+            throws SQLException {
         long now = clock.nanos();
-        Seat<Entry> seat = bag.tryBorrow(now);
-        seat = seat != null ? seat : waiting.awaitWhile(now, timeout, worthWaiting);
-        return seat == null ? null : Loan.of(seat.item().lender, begin(seat, now));
+        Turns.Turn turn = tenant == null ? turns.beginPlain() : turns.begin(tenant);
+        try {
+            Seat<Entry> seat = turn == null || turn.tryEnter() ? bag.tryBorrow(now) : null;
+            seat = seat != null ? seat : waiting.awaitWhile(now, timeout, worthWaiting, turn);
+            if (seat == null) {
+                return null;
+            }
+            return tenant == null || turn == null
+                    ? Loan.of(seat.item().lender, begin(seat, now), null)
+                    : loanFor(tenant, turn, seat, now);
+        } finally {
+            if (turn != null) {
+                turn.endUnlessLent();
+            }
+        }
     }
 
     /** Its loans and waiters, less {@code maxSize}. */
@@ -209,14 +269,21 @@ public final class Pool {
         return bag.isClosed();
     }
 
-    private Seat<Entry> seat(long now) throws SQLException {
+    private Seat<Entry> seat(long now, @Nullable Long timeout) throws SQLException {
         Seat<Entry> seat = bag.tryBorrow(now);
-        return seat != null ? seat : waiting.await(now);
+        return seat != null ? seat : awaitPlain(now, timeout);
     }
 
-    private Seat<Entry> seat(long now, long timeout) throws SQLException {
-        Seat<Entry> seat = bag.tryBorrow(now);
-        return seat != null ? seat : waiting.await(now, Math.min(timeout, Clock.FOREVER), 0);
+    /** Beside tenants, callers without one take turns too while they wait. */
+    private Seat<Entry> awaitPlain(long now, @Nullable Long timeout) throws SQLException {
+        Turns.Turn turn = turns.beginPlain();
+        try {
+            return waiting.await(now, timeout, turn);
+        } finally {
+            if (turn != null) {
+                turn.end();
+            }
+        }
     }
 
     private Connection bind(Binder binder, Seat<Entry> seat, long askedAt) throws SQLException {
@@ -250,27 +317,61 @@ public final class Pool {
     public CompletableFuture<Connection> borrowAsync(Binder binder, @Nullable Executor executor) throws SQLException {
         long now = clock.nanos();
         Seat<Entry> seat = binder.mayBlock() ? null : bag.tryBorrow(now);
+        if (seat != null && seat.item().session.hasTenant()) {
+            bag.releaseUnused(seat, seat.loan()); // Undoing the last tenant's values may block.
+        } else if (seat != null) {
+            return CompletableFuture.completedFuture(bind(binder, seat, now));
+        }
+        return await(now, executor, (granted, askedAt) -> bind(binder, granted, askedAt), turns.beginPlain());
+    }
+
+    /** The same for a tenant. A worker always completes the future, since the loan may begin with a round trip. */
+    public CompletableFuture<Connection> borrowAsync(
+            Tenant tenant, Turns.Turn turn, Handles handles, @Nullable Executor executor) throws SQLException {
+        return await(
+                clock.nanos(), executor, (seat, askedAt) -> handles.on(loanFor(tenant, turn, seat, askedAt)), turn);
+    }
+
+    private CompletableFuture<Connection> await(
+            long now, @Nullable Executor executor, FutureWaiters.LoanStarter loans, Turns.@Nullable Turn turn)
+            throws SQLException {
         LiveSettings current = live;
-        return seat != null
-                ? CompletableFuture.completedFuture(bind(binder, seat, now))
-                : futures.await(
-                        now,
-                        current.keeper().acquireTimeout(),
-                        current.acquireRetries(),
-                        executor,
-                        (granted, askedAt) -> bind(binder, granted, askedAt));
+        try {
+            return futures.await(
+                    now, current.keeper().acquireTimeout(), current.acquireRetries(), executor, loans, turn);
+        } catch (Throwable e) {
+            if (turn != null) {
+                turn.end();
+            }
+            throw e;
+        }
+    }
+
+    /** Shares the places with other logins' pools; see {@link Places#add}. The supplier gives the state of them all. */
+    public boolean join(Places places, boolean host, Supplier<Snapshot> whole) {
+        inspector.whole = whole;
+        return places.add(keeper.share(), host, turns::heldBack);
+    }
+
+    /** On the scheduler's thread: ends a login's pool if it has neither a connection nor a caller. */
+    public boolean endIfUnused() {
+        boolean unused = keeper.board().current().empty() && turns.forgetIfUnused();
+        if (unused) {
+            keeper.end();
+        }
+        return unused;
     }
 
     public static SQLException closedError(String poolName) {
         return new SQLNonTransientConnectionException(poolName + " is closed", "08003");
     }
 
-    public PoolSnapshot snapshot() {
+    public Snapshot snapshot() {
         return inspector.snapshot();
     }
 
     /** Without what the {@link Surroundings} add. */
-    public PoolSnapshot ownSnapshot() {
+    public Snapshot ownSnapshot() {
         return inspector.ownSnapshot();
     }
 
@@ -284,6 +385,7 @@ public final class Pool {
         bag.trustFor(next.validateAfter());
         entries.tracing.recordAlways(next.keeper().leakThreshold() != Clock.FOREVER);
         keeper.reconfigure(next.keeper());
+        turns.review();
     }
 
     /** Replaces every connection; while the pool is suspended, with none. */
@@ -322,9 +424,22 @@ public final class Pool {
 
     /** Call it once the pool's {@link Lifecycle} is closed. */
     public void close() {
+        closeWith(List.of());
+    }
+
+    /** The same for this pool and others that share its workers, all within the time for one. */
+    public void closeWith(List<Pool> others) {
+        List<Shutdown.Part> parts = Stream.concat(Stream.of(this), others.stream())
+                .map(Pool::dismissCallers)
+                .toList();
+        new Shutdown(parts, workers, log).run(live.shutdownTimeout());
+    }
+
+    private Shutdown.Part dismissCallers() {
         entries.retireAll(CloseReason.SHUTDOWN);
         bag.close();
+        turns.close();
         futures.wakeTimer();
-        new Shutdown(entries, keeper, workers, log).run(live.shutdownTimeout());
+        return new Shutdown.Part(entries, keeper);
     }
 }

@@ -9,37 +9,38 @@ import io.fairpool.internal.keeper.Status;
 import io.fairpool.internal.runtime.Clock;
 import io.fairpool.internal.runtime.Log;
 import io.fairpool.internal.runtime.Workers;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Predicate;
+import java.util.function.BiPredicate;
 
-/** Closes a pool, in steps that each have a bound in real time. An interrupt skips none of them. */
+/** Closes pools, in steps that each have a bound in real time. An interrupt skips none of them. */
 final class Shutdown {
     // Together under a second.
     private static final long FOR_CLOSES = TimeUnit.MILLISECONDS.toNanos(450);
     private static final long FOR_ABORTS = TimeUnit.MILLISECONDS.toNanos(200);
     private static final long FOR_THREADS = TimeUnit.MILLISECONDS.toNanos(150);
 
-    private final Entries entries;
-    private final Keeper keeper;
+    private final List<Part> parts;
     private final Workers workers;
     private final Log log;
     private boolean interrupted;
 
-    Shutdown(Entries entries, Keeper keeper, Workers workers, Log log) {
-        this.entries = entries;
-        this.keeper = keeper;
+    record Part(Entries entries, Keeper keeper) {}
+
+    Shutdown(List<Part> parts, Workers workers, Log log) {
+        this.parts = parts;
         this.workers = workers;
         this.log = log;
     }
 
     /** Call it once the pool's {@link Lifecycle} is closed and its waiters have been sent away. */
     void run(long shutdownTimeout) {
-        if (!await(status -> entries.bag.onLoan() == 0, shutdownTimeout)) {
-            revokeLoans();
+        if (!await((part, status) -> part.entries.bag.onLoan() == 0, shutdownTimeout)) {
+            parts.forEach(part -> revokeLoans(part.entries));
         }
-        if (!await(Status::ended, FOR_CLOSES)) {
-            keeper.cutOff();
-            await(Status::ended, FOR_ABORTS);
+        if (!await((part, status) -> status.ended(), FOR_CLOSES)) {
+            parts.forEach(part -> part.keeper.cutOff());
+            await((part, status) -> status.ended(), FOR_ABORTS);
         }
         uninterruptibly(FOR_THREADS, deadline -> {
             workers.awaitEnd(deadline);
@@ -50,7 +51,7 @@ final class Shutdown {
         }
     }
 
-    private void revokeLoans() {
+    private void revokeLoans(Entries entries) {
         int revoked = 0;
         for (Seat<Entry> seat : entries.bag.seats()) {
             long loan = seat.loanInProgress();
@@ -64,8 +65,15 @@ final class Shutdown {
         }
     }
 
-    private boolean await(Predicate<Status> condition, long nanos) {
-        return uninterruptibly(nanos, deadline -> keeper.board().await(condition, Clock.SYSTEM, deadline));
+    private boolean await(BiPredicate<Part, Status> condition, long nanos) {
+        return uninterruptibly(nanos, deadline -> {
+            for (Part part : parts) {
+                if (!part.keeper.board().await(status -> condition.test(part, status), Clock.SYSTEM, deadline)) {
+                    return false;
+                }
+            }
+            return true;
+        });
     }
 
     private interface Wait {

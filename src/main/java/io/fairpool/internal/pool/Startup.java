@@ -58,7 +58,7 @@ final class Startup {
                 throw admission.closedError();
             }
             if (!isDecided(board.current())) {
-                throw admission.timeout(admission.explain(since), clock.nanos() - since);
+                throw admission.timeout(admission.explain(since, null), clock.nanos() - since);
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();

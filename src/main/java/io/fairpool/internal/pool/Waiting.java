@@ -44,10 +44,12 @@ final class Waiting {
         this.live = live;
     }
 
-    /** Waits as the settings say. */
-    Seat<Entry> await(long since) throws SQLException {
+    /** A null timeout stands for the pool's own, with its retries. */
+    Seat<Entry> await(long since, @Nullable Long timeout, Turns.@Nullable Turn turn) throws SQLException {
         LiveSettings current = live.get();
-        return await(since, current.keeper().acquireTimeout(), current.acquireRetries());
+        return timeout == null
+                ? await(since, current.keeper().acquireTimeout(), current.acquireRetries(), turn)
+                : await(since, Math.min(timeout, Clock.FOREVER), 0, turn);
     }
 
     /**
@@ -55,19 +57,19 @@ final class Waiting {
      * Otherwise its answer would depend on how long ago that connection was used. One who is out of time also waits
      * briefly for the pool to grow, which it does only for callers whom the keeper has seen.
      */
-    Seat<Entry> await(long since, long timeout, int retries) throws SQLException {
+    private Seat<Entry> await(long since, long timeout, int retries, Turns.@Nullable Turn turn) throws SQLException {
         boolean interrupted = Thread.currentThread().isInterrupted();
         if (timeout > 0 && !interrupted) {
-            return queue(since, timeout, retries);
+            return queue(since, timeout, retries, turn);
         }
         int available = interrupted ? Math.min(admission.unlent(), entries.idle()) : admission.unlentAtMaxSize();
-        if (available <= bag.waiting()) {
-            return queue(since, Math.max(0, timeout), 0);
+        if (available <= bag.waiting() || (turn != null && turn.isAtOwnLimit())) {
+            return queue(since, Math.max(0, timeout), 0, turn);
         }
         Thread.interrupted();
         try {
             long forCheck = Math.min(timeout, live.get().keeper().validationTimeout());
-            return queue(since, timeout > 0 ? forCheck : GRACE, 0);
+            return queue(since, timeout > 0 ? forCheck : GRACE, 0, turn);
         } finally {
             if (interrupted) {
                 Thread.currentThread().interrupt();
@@ -77,14 +79,16 @@ final class Waiting {
 
     /** See {@link Pool#lendWhile}. */
     @Nullable
-    Seat<Entry> awaitWhile(long since, @Nullable Long ownTimeout, BooleanSupplier worthWaiting) throws SQLException {
+    Seat<Entry> awaitWhile(
+            long since, @Nullable Long ownTimeout, BooleanSupplier worthWaiting, Turns.@Nullable Turn turn)
+            throws SQLException {
         LiveSettings current = live.get();
         double allowed = ownTimeout != null
                 ? Math.max(0, ownTimeout)
                 : current.keeper().acquireTimeout() * (1.0 + current.acquireRetries());
         long timeout = (long) Math.min((double) Clock.FOREVER, allowed);
         Waiter<Entry> waiter = new Waiter<>(Thread.currentThread(), since, timeout);
-        admission.join(waiter);
+        admission.join(waiter, turn);
         Finding finding = null;
         try {
             while (!bag.await(waiter, clock.nanos() + Math.min(SECOND_THOUGHTS, since + timeout - clock.nanos()))
@@ -92,7 +96,7 @@ final class Waiting {
                     && admission.unlent() == 0
                     && worthWaiting.getAsBoolean()) {
                 if (clock.nanos() - since >= timeout) {
-                    finding = admission.explain(since);
+                    finding = admission.explain(since, turn);
                     break;
                 }
             }
@@ -107,14 +111,14 @@ final class Waiting {
         return seat;
     }
 
-    private Seat<Entry> queue(long since, long timeout, int retries) throws SQLException {
+    private Seat<Entry> queue(long since, long timeout, int retries, Turns.@Nullable Turn turn) throws SQLException {
         Waiter<Entry> waiter = new Waiter<>(Thread.currentThread(), since, timeout);
         long lastPass = board.current().pass();
-        admission.join(waiter);
+        admission.join(waiter, turn);
         Finding finding = null;
         try {
             if (!isServed(waiter, timeout, retries, lastPass) && !isInterrupted()) {
-                finding = admission.explain(since);
+                finding = admission.explain(since, turn);
             }
         } catch (RuntimeException | Error e) {
             bag.abandon(waiter);

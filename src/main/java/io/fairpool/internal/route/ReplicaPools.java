@@ -164,7 +164,7 @@ final class ReplicaPools {
     }
 
     /** Closes them beside the primary's pool, so that all share one {@code shutdownTimeout}. */
-    void closeWith(Pool primary) {
+    void closeWith(Runnable closePrimary) {
         List<CompletableFuture<Void>> closes = new ArrayList<>();
         synchronized (this) {
             for (Pool pool : launched ? all() : List.<Pool>of()) {
@@ -176,7 +176,7 @@ final class ReplicaPools {
             }
         }
         try {
-            primary.close();
+            closePrimary.run();
         } finally {
             closes.forEach(CompletableFuture::join);
         }

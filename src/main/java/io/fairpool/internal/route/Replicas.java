@@ -135,7 +135,9 @@ final class Replicas implements ReadRouting {
             boolean lagging = monitor.fault == null && candidates.stream().anyMatch(each -> each.fault() == null);
             return toPrimary(request, lagging ? ReadRoute.LAGGING : ReadRoute.UNAVAILABLE);
         }
-        Loan loan = held != null ? held : replica.pool.lendWhile(timeout, () -> isWorthWaitingFor(replica));
+        Loan loan = held != null
+                ? held
+                : replica.pool.lendWhile(request.tenant(), timeout, () -> isWorthWaitingFor(replica));
         if (loan == null) {
             return toPrimary(request, ReadRoute.UNAVAILABLE);
         }

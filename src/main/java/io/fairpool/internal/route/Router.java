@@ -3,6 +3,7 @@ package io.fairpool.internal.route;
 import io.fairpool.api.AcquireTimeoutException;
 import io.fairpool.api.CloseReason;
 import io.fairpool.api.PoolSnapshot;
+import io.fairpool.api.Tenant;
 import io.fairpool.internal.diagnosis.Snapshot;
 import io.fairpool.internal.handle.Handles;
 import io.fairpool.internal.handle.Loan;
@@ -36,6 +37,7 @@ public final class Router implements Route {
     public final Handles handles;
     public final Pool primary;
     private final @Nullable Replicas replicas;
+    private final Logins logins;
 
     /** Starts nothing; the parameters are those of a {@link Pool}. */
     public Router(
@@ -51,6 +53,16 @@ public final class Router implements Route {
         var around = new Surroundings(lifecycle, workers, listeners, log, notices, handles::open, this::complete);
         primary = new Pool(settings, around, supply, onStartFailure);
         replicas = SettingsTable.hasReplicas(settings) ? new Replicas(settings, around) : null;
+        logins = new Logins(settings, primary, handles, around);
+    }
+
+    /** For a run that a tenant's own login begins, and that therefore does not depend on the pool's. */
+    public void expectLogins() {
+        logins.host();
+    }
+
+    public TenantRoute of(Tenant tenant) throws SQLException {
+        return new TenantRoute(this, logins, tenant);
     }
 
     /** See {@link Pool#launch}. */
@@ -103,7 +115,7 @@ public final class Router implements Route {
     }
 
     public PoolSnapshot snapshot() {
-        return primary.snapshot();
+        return logins.whole();
     }
 
     public Optional<AcquireTimeoutException> diagnose() {
@@ -115,6 +127,7 @@ public final class Router implements Route {
         if (replicas != null) {
             replicas.pools.reconfigure(settings);
         }
+        logins.reconfigure(settings);
     }
 
     /** Replaces every connection; while the data source is suspended, with none. */
@@ -134,6 +147,7 @@ public final class Router implements Route {
 
     public void spareNewLoans(boolean spare) {
         pools().forEach(pool -> pool.spareNewLoans(spare));
+        logins.spareNewLoans(spare);
     }
 
     /** Waits until no connection is open or being opened. */
@@ -149,17 +163,17 @@ public final class Router implements Route {
 
     /** Call it once the {@link Lifecycle} is closed. */
     public void close() {
+        List<Pool> others = logins.close();
         if (replicas != null) {
-            replicas.pools.closeWith(primary);
+            replicas.pools.closeWith(() -> primary.closeWith(others));
         } else {
-            primary.close();
+            primary.closeWith(others);
         }
     }
 
     private List<Pool> pools() {
-        return replicas == null
-                ? List.of(primary)
-                : Stream.concat(Stream.of(primary), replicas.pools.all().stream())
-                        .toList();
+        return Stream.of(List.of(primary), logins.pools(), replicas == null ? List.<Pool>of() : replicas.pools.all())
+                .flatMap(List::stream)
+                .toList();
     }
 }

@@ -8,6 +8,7 @@ import io.fairpool.internal.dialect.Notice;
 import io.fairpool.internal.dialect.OwnSql;
 import io.fairpool.internal.dialect.SessionSetting;
 import io.fairpool.internal.dialect.SqlScanner;
+import io.fairpool.internal.dialect.Tenancy;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.function.Consumer;
@@ -21,6 +22,7 @@ final class Cleaner {
     private final SessionSetup setup;
     private final SessionState state;
     private final Dirt dirt;
+    private final Tenancy tenancy;
 
     /** The dialect applies the configured isolation and schema to each transaction. */
     private boolean perTransaction;
@@ -33,13 +35,14 @@ final class Cleaner {
 
     private boolean stateIsScattered;
 
-    Cleaner(DriverSession driver, Dialect dialect, SessionSetup setup, SessionState state, Dirt dirt) {
+    Cleaner(DriverSession driver, Dialect dialect, SessionSetup setup, SessionState state, Dirt dirt, Tenancy tenancy) {
         this.connection = driver.connection;
         this.driver = driver;
         this.dialect = dialect;
         this.setup = setup;
         this.state = state;
         this.dirt = dirt;
+        this.tenancy = tenancy;
         sessionId = driver.id();
     }
 
@@ -81,6 +84,9 @@ final class Cleaner {
         }
         dirt.judgeFunctions(driver);
         boolean dirty = dirt.needsReset();
+        if (dirty || resetSql != null || hasLostSetup() || tenancy.endsWithLoan()) {
+            leaveTenant();
+        }
         boolean resets = dirty && setup.cleanSession && dialect.isWellKnown();
         if (resets && dirt.effects().changesSettings()) {
             state.doubt(driver.cachedSettings());
@@ -118,6 +124,13 @@ final class Cleaner {
         }
         state.moveTo(0);
         return true;
+    }
+
+    /** Precedes SQL that is meant to run as the pool itself. */
+    void leaveTenant() throws SQLException {
+        if (tenancy.isApplied()) {
+            tenancy.become(null);
+        }
     }
 
     private void keepState(Consumer<Notice> tell) {

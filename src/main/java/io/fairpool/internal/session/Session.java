@@ -1,5 +1,6 @@
 package io.fairpool.internal.session;
 
+import io.fairpool.api.Tenant;
 import io.fairpool.internal.dialect.Dialect;
 import io.fairpool.internal.dialect.Dirt;
 import io.fairpool.internal.dialect.DriverSession;
@@ -8,6 +9,8 @@ import io.fairpool.internal.dialect.JdbcWork;
 import io.fairpool.internal.dialect.Position;
 import io.fairpool.internal.dialect.SessionSetting;
 import io.fairpool.internal.dialect.SqlScanner;
+import io.fairpool.internal.dialect.Tenancy;
+import io.fairpool.internal.dialect.TransactionScope;
 import io.fairpool.internal.dialect.Verdict;
 import io.fairpool.internal.runtime.Spans;
 import java.sql.Connection;
@@ -38,6 +41,7 @@ public final class Session {
     private final Dirt dirt;
     private final History history;
     private final TimeLimit timeLimit;
+    private final Tenancy tenancy;
     private final Cleaner cleaner;
 
     /** Whether the scanner knows what this database's SQL does to a session. */
@@ -69,11 +73,12 @@ public final class Session {
         watchesSql = dialect.isWellKnown();
         driver = dialect.session(connection, profile.facts);
         scanner = SqlScanner.of(dialect.flavour());
-        state = new SessionState(driver, profile, setup);
+        tenancy = driver.newTenancy();
+        state = new SessionState(driver, profile, setup, tenancy);
         dirt = new Dirt(profile.facts);
         history = new History(driver, profile.facts);
         timeLimit = new TimeLimit(driver, profile, state);
-        cleaner = new Cleaner(driver, dialect, setup, state, dirt);
+        cleaner = new Cleaner(driver, dialect, setup, state, dirt, tenancy);
     }
 
     public Connection connection() {
@@ -234,6 +239,10 @@ public final class Session {
 
     /** The borrower is given one of the driver's own objects, and can change anything unseen. */
     public void expose(int wanted) throws SQLException {
+        TransactionScope scope = driver.scope();
+        if (scope != null) {
+            scope.refuseUnderTenant("the driver's own objects");
+        }
         state.goDirect(wanted);
         state.doubt(-1);
         exposed = true;
@@ -318,6 +327,7 @@ public final class Session {
         timeLimit.run(boundNanos, () -> {
             if (setup.validationSql != null) {
                 history.overwritten();
+                cleaner.leaveTenant();
                 state.sync(0);
                 runValidationSql(setup.validationSql, boundNanos);
                 state.rollBack(connection.getAutoCommit());
@@ -346,6 +356,35 @@ public final class Session {
     /** Calls the driver's {@code isValid}. If {@code seconds} is 0, which means no limit, the bound applies instead. */
     public boolean isValid(int seconds, long boundNanos) throws SQLException {
         return connection.isValid(seconds == 0 ? Spans.seconds(boundNanos) : seconds);
+    }
+
+    /** Whether a tenant's values are, or may be, in force. */
+    public boolean hasTenant() {
+        return tenancy.isApplied();
+    }
+
+    /** Whether a loan for that tenant, or for none, has to begin with {@link #serve}. */
+    public boolean differsFrom(@Nullable Tenant tenant) {
+        return tenancy.isApplied() || (tenant != null && Tenancy.isNeededBy(tenant));
+    }
+
+    /** Gives the session that tenant's schema, role and settings, or the pool's own. If it throws, the loan must end. */
+    public void serve(@Nullable Tenant tenant, long boundNanos) throws SQLException {
+        history.overwritten();
+        SQLException[] refusal = {null};
+        timeLimit.run(boundNanos, () -> {
+            try {
+                tenancy.become(tenant != null && Tenancy.isNeededBy(tenant) ? tenant : null);
+            } catch (SQLException e) {
+                if (connection.isClosed()) {
+                    throw e;
+                }
+                refusal[0] = e; // The connection is kept, and so needs its own time limit back.
+            }
+        });
+        if (refusal[0] != null) {
+            throw refusal[0];
+        }
     }
 
     /** Whether each used loan is to start with {@link #beginRequest}. */
@@ -383,6 +422,7 @@ public final class Session {
         if (hook != null
                 || resetSql != null
                 || !dirt.isEmpty()
+                || tenancy.endsWithLoan()
                 || !state.modesMayRest(autoCommit)
                 || cleaner.hasLostSetup()) {
             reusable = cleanFully(boundNanos, hook, resetSql, notices);

@@ -10,6 +10,7 @@ import io.fairpool.internal.dialect.Effects;
 import io.fairpool.internal.dialect.JdbcWork;
 import io.fairpool.internal.dialect.OwnSql;
 import io.fairpool.internal.dialect.SessionSetting;
+import io.fairpool.internal.dialect.Tenancy;
 import io.fairpool.internal.dialect.TransactionScope;
 import io.fairpool.internal.dialect.TransactionScope.Reach;
 import io.fairpool.internal.dialect.Verdict;
@@ -47,6 +48,7 @@ public final class SessionState {
     private final DriverSession driver;
     private final DriverProfile profile;
     private final SessionSetup setup;
+    private final Tenancy tenancy;
     private @Nullable TransactionScope scope;
 
     private final @Nullable Object[] originals = new Object[SessionSetting.values().length];
@@ -78,11 +80,12 @@ public final class SessionState {
     /** A transaction manager decides the connection's transaction. Volatile, as it may do so from any thread. */
     private volatile boolean enlisted;
 
-    SessionState(DriverSession driver, DriverProfile profile, SessionSetup setup) {
+    SessionState(DriverSession driver, DriverProfile profile, SessionSetup setup, Tenancy tenancy) {
         this.connection = driver.connection;
         this.driver = driver;
         this.profile = profile;
         this.setup = setup;
+        this.tenancy = tenancy;
         Arrays.fill(originals, UNREADABLE);
     }
 
@@ -205,7 +208,8 @@ public final class SessionState {
         return (changed & setting.bit()) != 0;
     }
 
-    public void setSchema(int wanted, @Nullable String schema) throws SQLException {
+    public void setSchema(int wanted, @Nullable String asked) throws SQLException {
+        String schema = tenancy.schemaFor(asked);
         boolean outside = AUTO_COMMIT.isOn(Mode.fill(wanted, base)) && !enlisted && !mayBeInTransaction();
         boolean isText = schema == null || schema.indexOf('\0') < 0;
         if (scope == null || !isText || !(scope.isProxied() || (outside && !direct))) {

@@ -105,6 +105,10 @@ public final class SettingsTable {
             .alias("minimumIdle")
             .orElse(0)
             .live("Spare connections opened ahead of demand, within `maxSize`.");
+    public static final Setting<Integer> TENANT_MAX_SIZE = row(
+                    SIZE, "tenantMaxSize", Types.integer(1, MOST_CONNECTIONS))
+            .derived(settings -> settings.get(MAX_SIZE), "`maxSize`")
+            .live("Most connections that one [tenant](tenants.md) may have on loan.");
     public static final Setting<Duration> IDLE_TIMEOUT = row(SIZE, "idleTimeout", DURATION)
             .orElse(Duration.ofMinutes(10))
             .live("A connection above `minSize` is closed when unneeded this long. 0 is never.");
@@ -307,7 +311,7 @@ public final class SettingsTable {
         return movesItsLimit(settings) || settings.isSet(FLEET_NAME) ? 1 : settings.get(MAX_SIZE);
     }
 
-    static boolean movesItsLimit(Settings settings) {
+    public static boolean movesItsLimit(Settings settings) {
         return settings.get(SIZING) != Sizing.FIXED && settings.get(SIZING) != Sizing.ADVISE;
     }
 
