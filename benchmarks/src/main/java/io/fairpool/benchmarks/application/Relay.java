@@ -18,7 +18,7 @@ import java.util.regex.Pattern;
  * A TCP relay on loopback that counts round trips and lengthens them. A round trip begins when a client speaks after
  * its server has, so commands that a driver pipelines count, and wait, once.
  */
-final class Relay implements AutoCloseable {
+public final class Relay implements AutoCloseable {
     private static final Pattern ADDRESS =
             Pattern.compile("jdbc:\\w+://(?<address>(?<host>[\\w.-]+|\\[[^]]+])(?::(?<port>\\d+))?)(?=[/?]|$)");
 
@@ -29,7 +29,7 @@ final class Relay implements AutoCloseable {
     private final LongAdder logins = new LongAdder();
     private volatile long delayNanos;
 
-    Relay(String serverUrl) throws IOException {
+    public Relay(String serverUrl) throws IOException {
         Matcher parts = ADDRESS.matcher(serverUrl);
         if (!parts.lookingAt()) {
             throw new IllegalArgumentException("The relay needs a URL that names one host");
@@ -45,7 +45,7 @@ final class Relay implements AutoCloseable {
     }
 
     /** The server's URL, with the relay's address. */
-    String url() {
+    public String url() {
         return url;
     }
 
@@ -53,7 +53,7 @@ final class Relay implements AutoCloseable {
         delayNanos = Math.round(millis * 1e6);
     }
 
-    long roundTrips() {
+    public long roundTrips() {
         return roundTrips.sum();
     }
 

@@ -28,6 +28,8 @@ public interface Experiment {
                 new Futures(),
                 new Memory(),
                 new Idle(),
+                new Tenants(),
+                new TenantsOnPostgres(),
                 new Opens(),
                 new Lookups(),
                 new Mixed(),

@@ -33,6 +33,12 @@ public final class PgBouncer implements AutoCloseable {
     /** Each of {@code further} is a line of its configuration. Without any, it is in session mode. */
     public static PgBouncer start(Path program, String serverUrl, Path log, String... further)
             throws IOException, InterruptedException {
+        return startForUsers(program, serverUrl, log, "", further);
+    }
+
+    /** The same, with lines for its file of users beside that of the URL's. */
+    public static PgBouncer startForUsers(Path program, String serverUrl, Path log, String moreUsers, String... further)
+            throws IOException, InterruptedException {
         Properties server = Driver.parseURL(serverUrl, null);
         String user = server.getProperty("user", System.getProperty("user.name"));
         String password = server.getProperty("password", "");
@@ -41,8 +47,8 @@ public final class PgBouncer implements AutoCloseable {
         int port = Programs.freePort();
         // A temporary directory is its owner's alone.
         Path folder = Files.createTempDirectory("pgbouncer");
-        Path users =
-                Files.writeString(folder.resolve("users"), quoted(user, "\"") + " " + quoted(password, "\"") + "\n");
+        Path users = Files.writeString(
+                folder.resolve("users"), quoted(user, "\"") + " " + quoted(password, "\"") + "\n" + moreUsers + "\n");
         Path settings = Files.writeString(folder.resolve("pgbouncer.ini"), """
                 [databases]
                 %s = host=%s port=%s dbname=%s

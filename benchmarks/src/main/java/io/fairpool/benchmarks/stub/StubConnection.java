@@ -12,11 +12,14 @@ import java.util.concurrent.atomic.AtomicInteger;
 final class StubConnection extends EmptyConnection {
     static final AtomicInteger OPEN = new AtomicInteger();
 
+    static final AtomicInteger OPENED = new AtomicInteger();
+
     private boolean autoCommit = true;
     private boolean closed;
 
     StubConnection() {
         OPEN.incrementAndGet();
+        OPENED.incrementAndGet();
     }
 
     @Override

@@ -33,6 +33,10 @@ public final class StubDriver implements Driver {
         return StubConnection.OPEN.get();
     }
 
+    public static int logins() {
+        return StubConnection.OPENED.get();
+    }
+
     @Override
     public Connection connect(String url, Properties info) throws SQLException {
         if (!acceptsURL(url)) {
