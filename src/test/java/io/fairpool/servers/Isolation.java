@@ -19,14 +19,15 @@ final class Isolation {
     private static final int THREADS = 6;
     private static final int LOANS = Integer.getInteger("fairpool.loans", 40);
 
+    private static final ThreadLocal<Tenant> CURRENT = new ThreadLocal<>();
+
     private Isolation() {}
 
     /** The query has one row, if it runs as that tenant. A null tenant is the pool's own identity. */
     record Reader(Tenant tenant, String query, String row) {}
 
     static void check(PooledDataSource pool, List<Reader> readers, String dirtying, Callable<?> kill) throws Exception {
-        ThreadLocal<Tenant> current = new ThreadLocal<>();
-        pool.setTenantResolver(current::get);
+        pool.setTenantResolver(CURRENT::get);
         pool.start();
         AtomicInteger seeds = new AtomicInteger();
         List<Integer> reads = Background.together(THREADS, () -> {
@@ -34,9 +35,9 @@ final class Isolation {
             int done = 0;
             for (int i = 0; i < LOANS; i++) {
                 Reader reader = readers.get(random.nextInt(readers.size()));
-                current.set(reader.tenant());
+                CURRENT.set(reader.tenant());
                 try (Connection connection = pool.getConnection()) {
-                    current.remove();
+                    CURRENT.remove();
                     for (int step = 0; step < 3; step++) {
                         disturb(pool, connection, random.nextInt(120), dirtying, kill);
                         assertThat(rows(connection, reader.query())).containsExactly(reader.row());

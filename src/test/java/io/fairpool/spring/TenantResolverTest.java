@@ -36,6 +36,7 @@ class TenantResolverTest {
                 .run(context -> {
                     var pool = context.getBean(PooledDataSource.class);
                     try (Connection connection = pool.getConnection()) {
+                        assertThat(connection.isClosed()).isFalse();
                         assertThat(pool.snapshot().tenants())
                                 .singleElement()
                                 .matches(use -> use.name().equals("acme"));

@@ -199,7 +199,8 @@ public final class Pool {
     /** Borrows with a timeout of the caller's own, and no retries. */
     public Connection borrow(Binder binder, long timeout) throws SQLException {
         long now = clock.nanos();
-        return bind(binder, seat(now, timeout), now);
+        Seat<Entry> seat = bag.tryBorrow(now); // Before the timeout is boxed.
+        return bind(binder, seat != null ? seat : awaitPlain(now, timeout), now);
     }
 
     /** A loan for a handle that exists already. A null timeout stands for the pool's own. */
