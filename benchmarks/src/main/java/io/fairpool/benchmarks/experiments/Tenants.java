@@ -18,6 +18,7 @@ import io.fairpool.benchmarks.report.Target;
 import io.fairpool.benchmarks.stub.StubDriver;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.SQLTransientConnectionException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
@@ -105,7 +106,14 @@ public final class Tenants implements Experiment, Workload {
     /** Each quiet request is a new login, and comes when the busy one has all the places again. */
     private static Sample quiet(Job job, TenantPools pools) throws Exception {
         request(pools, "busy");
-        Crowd crowd = Crowd.start(Crowd.PLATFORM, SIZE + 200, () -> request(pools, "busy") >= 0);
+        Crowd crowd = Crowd.start(Crowd.PLATFORM, SIZE + 200, () -> {
+            try {
+                request(pools, "busy");
+            } catch (SQLTransientConnectionException starved) {
+                // A pool that lets callers overtake may time one of these out. Only the quiet login is measured.
+            }
+            return true;
+        });
         Thread.sleep(job.effort().count(1_000));
         Sample sample = new Sample();
         for (int i = job.effort().count(15); i > 0; i--) {
