@@ -1,7 +1,7 @@
 package io.fairpool;
 
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
-import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackages;
+import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.nameMatching;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -18,8 +18,7 @@ import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
     private static final String ROOT = "io.fairpool";
-    private static final Set<String> ADAPTERS =
-            packages("spring", "hibernate", "jndi", "micrometer", "opentelemetry", "internal.meters");
+    private static final Set<String> ADAPTERS = packages("spring", "hibernate", "jndi", "micrometer", "opentelemetry");
 
     /** A package may use those in the rows below its own. */
     private static final List<Set<String>> LAYERS = List.of(
@@ -27,21 +26,17 @@ class ArchitectureTest {
             packages("micrometer", "opentelemetry"),
             Set.of(ROOT),
             packages("internal.metrics"),
-            packages("internal.meters"),
             packages("internal.route"),
             packages("internal.sizing", "internal.fleet"),
             packages("internal.pool"),
-            packages("internal.diagnosis"),
             packages("internal.keeper"),
-            packages("internal.entry"),
             packages("internal.handle"),
             packages("internal.session"),
             packages("internal.dialect"),
             packages("internal.bag"),
             packages("internal.settings"),
-            packages("internal.secrets"),
             packages("internal.runtime"),
-            packages("api", "internal.text"));
+            packages("api"));
 
     /** What every user has: java.base, java.sql with what it brings, and the two required libraries. */
     private static final Set<String> REQUIRED_MODULES = Set.of("java.base", "java.sql", "java.logging");
@@ -75,8 +70,8 @@ class ArchitectureTest {
     void policiesSeeOnlyTheKeepersInterfaces() {
         Set<String> visible = Set.of("LimitPolicy", "LimitPolicy$Allowance", "Demand", "Opener", "Steering");
 
-        assertThat(dependencies(packages("internal.metrics", "internal.meters", "internal.sizing", "internal.fleet"))
-                        .filter(type -> type.matches(".*\\.internal\\.(pool|keeper|entry|bag)\\..*"))
+        assertThat(dependencies(packages("internal.metrics", "internal.sizing", "internal.fleet"))
+                        .filter(type -> type.matches(".*\\.internal\\.(pool|keeper|bag)\\..*"))
                         .map(type -> type.substring(type.lastIndexOf('.') + 1)))
                 .isNotEmpty()
                 .isSubsetOf(visible);
@@ -85,18 +80,21 @@ class ArchitectureTest {
     /** The scheduler must never block, so what runs on it gets a record of settings and logs through a worker. */
     @Test
     void theKeeperAndThePoliciesThatItAsksUseNoLoggerAndTheKeeperNoSettingsTable() {
-        assertThat(dependencies(packages("internal.keeper", "internal.entry", "internal.sizing")))
+        assertThat(dependencies(packages("internal.keeper", "internal.sizing")))
                 .isNotEmpty()
                 .noneMatch(type -> type.startsWith("org.slf4j."));
-        assertThat(dependencies(packages("internal.keeper", "internal.entry")))
-                .noneMatch(type -> type.contains(".internal.settings."));
+        assertThat(dependencies(packages("internal.keeper"))).noneMatch(type -> type.contains(".internal.settings.Setting"));
     }
 
     @Test
     void diagnosisReadsNothingThatCanChange() {
-        assertThat(dependencies(packages("internal.diagnosis")).filter(type -> type.contains(".internal.")))
+        assertThat(PRODUCT.get(ROOT + ".internal.pool.Diagnosis").getDirectDependenciesFromSelf().stream()
+                        .map(dependency -> dependency.getTargetClass().getName())
+                        .filter(type -> type.contains(".internal.")))
                 .isNotEmpty()
-                .allMatch(type -> type.matches(".*\\.(diagnosis\\..*|Status.*|Spans|CheckFailedException)"));
+                .allMatch(
+                        type -> type.matches(
+                                ".*\\.(Diagnosis|Finding|LoanListing|LoanReport|Snapshot|Status|Spans|CheckFailedException).*"));
     }
 
     @Test
@@ -125,7 +123,8 @@ class ArchitectureTest {
                 .resideInAnyPackage(ADAPTERS.toArray(String[]::new))
                 .should()
                 .dependOnClassesThat(resideInAPackage(ROOT + ".internal..")
-                        .and(resideOutsideOfPackages(ROOT + ".internal.meters", ROOT + ".internal.secrets")))
+                        .and(DescribedPredicate.not(
+                                nameMatching(".*\\.(MeterFactory|PoolRecorder|Renamed|OpenTelemetryAgent|Secrets)"))))
                 .check(PRODUCT);
     }
 

@@ -1,7 +1,7 @@
 package io.fairpool.hibernate;
 
 import io.fairpool.PooledDataSource;
-import io.fairpool.internal.secrets.Secrets;
+import io.fairpool.internal.settings.Secrets;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Map;

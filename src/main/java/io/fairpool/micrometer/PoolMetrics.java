@@ -2,8 +2,8 @@ package io.fairpool.micrometer;
 
 import io.fairpool.api.PoolControl;
 import io.fairpool.api.PoolListener;
-import io.fairpool.internal.meters.PoolRecorder;
-import io.fairpool.internal.meters.Renamed;
+import io.fairpool.internal.metrics.PoolRecorder;
+import io.fairpool.internal.metrics.Renamed;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import java.util.ArrayList;

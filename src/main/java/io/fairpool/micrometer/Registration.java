@@ -3,7 +3,7 @@ package io.fairpool.micrometer;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.fairpool.api.PoolListener;
-import io.fairpool.internal.meters.MeterFactory;
+import io.fairpool.internal.metrics.MeterFactory;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.DistributionSummary;
 import io.micrometer.core.instrument.Gauge;

@@ -1,7 +1,7 @@
 package io.fairpool.opentelemetry;
 
 import io.fairpool.PooledDataSource;
-import io.fairpool.internal.meters.OpenTelemetryAgent;
+import io.fairpool.internal.metrics.OpenTelemetryAgent;
 import io.opentelemetry.api.OpenTelemetry;
 
 /**

@@ -1,7 +1,7 @@
 package io.fairpool.spring;
 
 import io.fairpool.PooledDataSource;
-import io.fairpool.internal.meters.OpenTelemetryAgent;
+import io.fairpool.internal.metrics.OpenTelemetryAgent;
 import io.fairpool.opentelemetry.PoolInstruments;
 import io.opentelemetry.api.GlobalOpenTelemetry;
 import io.opentelemetry.api.OpenTelemetry;

@@ -1,7 +1,7 @@
 package io.fairpool.internal.fleet;
 
 import io.fairpool.internal.runtime.Log;
-import io.fairpool.internal.secrets.Secrets;
+import io.fairpool.internal.settings.Secrets;
 import io.fairpool.internal.settings.Settings;
 import io.fairpool.internal.settings.SettingsTable;
 import java.util.Set;

@@ -3,7 +3,6 @@ package io.fairpool.internal.keeper;
 import io.fairpool.api.CloseReason;
 import io.fairpool.internal.bag.ConcurrentBag;
 import io.fairpool.internal.bag.Seat;
-import io.fairpool.internal.entry.Entry;
 import io.fairpool.internal.handle.Loan;
 import io.fairpool.internal.runtime.DriverCall;
 import io.fairpool.internal.runtime.DriverCalls;

@@ -2,9 +2,6 @@ package io.fairpool.internal.keeper;
 
 import io.fairpool.api.CloseReason;
 import io.fairpool.api.LimitChange;
-import io.fairpool.internal.entry.Entries;
-import io.fairpool.internal.entry.Entry;
-import io.fairpool.internal.entry.Origin;
 import io.fairpool.internal.handle.Lender;
 import io.fairpool.internal.runtime.Clock;
 import io.fairpool.internal.runtime.DriverCalls;

@@ -2,7 +2,7 @@ package io.fairpool.internal.keeper;
 
 import io.fairpool.api.Credentials;
 import io.fairpool.api.CredentialsProvider;
-import io.fairpool.internal.secrets.Secrets;
+import io.fairpool.internal.settings.Secrets;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 

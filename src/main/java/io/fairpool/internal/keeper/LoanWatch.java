@@ -2,9 +2,6 @@ package io.fairpool.internal.keeper;
 
 import io.fairpool.api.CloseReason;
 import io.fairpool.internal.bag.Seat;
-import io.fairpool.internal.entry.Entries;
-import io.fairpool.internal.entry.Entry;
-import io.fairpool.internal.entry.Sighting;
 import io.fairpool.internal.runtime.DriverCall;
 import io.fairpool.internal.runtime.DriverCalls;
 import io.fairpool.internal.runtime.Events;

@@ -1,7 +1,6 @@
 package io.fairpool.internal.keeper;
 
 import io.fairpool.api.CloseReason;
-import io.fairpool.internal.entry.Entry;
 import io.fairpool.internal.runtime.Pass;
 import java.util.ArrayList;
 import java.util.Comparator;

@@ -3,8 +3,6 @@ package io.fairpool.internal.keeper;
 import io.fairpool.api.CloseReason;
 import io.fairpool.internal.bag.ConcurrentBag;
 import io.fairpool.internal.bag.Seat;
-import io.fairpool.internal.entry.Entries;
-import io.fairpool.internal.entry.Entry;
 import io.fairpool.internal.runtime.Clock;
 import io.fairpool.internal.runtime.Pass;
 import java.util.ArrayList;

@@ -1,8 +1,6 @@
 package io.fairpool.internal.keeper;
 
 import io.fairpool.internal.bag.Seat;
-import io.fairpool.internal.entry.Entries;
-import io.fairpool.internal.entry.Entry;
 import io.fairpool.internal.runtime.Clock;
 import io.fairpool.internal.runtime.Pass;
 import io.fairpool.internal.runtime.Scheduler;

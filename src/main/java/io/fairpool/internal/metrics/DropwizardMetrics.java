@@ -10,8 +10,6 @@ import com.codahale.metrics.MetricRegistry;
 import com.codahale.metrics.Timer;
 import io.fairpool.api.PoolControl;
 import io.fairpool.api.PoolListener;
-import io.fairpool.internal.meters.MeterFactory;
-import io.fairpool.internal.meters.PoolRecorder;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;

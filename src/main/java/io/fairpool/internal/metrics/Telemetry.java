@@ -2,7 +2,6 @@ package io.fairpool.internal.metrics;
 
 import com.codahale.metrics.MetricRegistry;
 import io.fairpool.api.PoolControl;
-import io.fairpool.internal.meters.OpenTelemetryAgent;
 import io.fairpool.internal.settings.Settings;
 import io.fairpool.internal.settings.SettingsTable;
 import java.util.Properties;

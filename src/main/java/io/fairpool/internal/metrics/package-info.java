@@ -1,2 +1,2 @@
-/** Dropwizard, JMX and Flight Recorder, each a listener or a reader of snapshots. Start at {@link Telemetry}. */
+/** The one table of a pool's metrics, and their publishing to Dropwizard, JMX and Flight Recorder. */
 package io.fairpool.internal.metrics;

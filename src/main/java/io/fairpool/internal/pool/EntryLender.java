@@ -1,12 +1,13 @@
 package io.fairpool.internal.pool;
 
 import io.fairpool.api.CloseReason;
+import io.fairpool.api.PoolListener;
 import io.fairpool.internal.bag.Seat;
 import io.fairpool.internal.dialect.JdbcWork;
-import io.fairpool.internal.entry.Entries;
-import io.fairpool.internal.entry.Entry;
 import io.fairpool.internal.handle.Lender;
 import io.fairpool.internal.handle.Loan;
+import io.fairpool.internal.keeper.Entries;
+import io.fairpool.internal.keeper.Entry;
 import io.fairpool.internal.runtime.Clock;
 import io.fairpool.internal.runtime.Listeners;
 import io.fairpool.internal.session.Notices;
@@ -105,7 +106,7 @@ final class EntryLender implements Lender {
 
     private void released(long lease) {
         if (lease != NOT_MEASURED) {
-            listeners.tell(listener -> listener.onRelease(lease));
+            listeners.tell(PoolListener::onRelease, lease);
         }
     }
 

@@ -2,8 +2,8 @@ package io.fairpool.internal.pool;
 
 import io.fairpool.api.CloseReason;
 import io.fairpool.internal.dialect.Verdict;
-import io.fairpool.internal.entry.Entries;
-import io.fairpool.internal.entry.Entry;
+import io.fairpool.internal.keeper.Entries;
+import io.fairpool.internal.keeper.Entry;
 import io.fairpool.internal.runtime.Clock;
 import io.fairpool.internal.runtime.Log;
 import io.fairpool.internal.runtime.Throttle;

@@ -3,7 +3,6 @@ package io.fairpool.internal.pool;
 import io.fairpool.api.AcquireTimeoutException;
 import io.fairpool.api.CloseReason;
 import io.fairpool.api.PoolSnapshot;
-import io.fairpool.internal.diagnosis.Frames;
 import io.fairpool.internal.dialect.ErrorClassifier;
 import io.fairpool.internal.dialect.Verdict;
 import java.sql.SQLException;

@@ -2,11 +2,8 @@ package io.fairpool.internal.pool;
 
 import io.fairpool.api.AcquireTimeoutException;
 import io.fairpool.internal.bag.Seat;
-import io.fairpool.internal.diagnosis.Diagnosis;
-import io.fairpool.internal.diagnosis.Finding;
-import io.fairpool.internal.diagnosis.Snapshot;
-import io.fairpool.internal.entry.Entries;
-import io.fairpool.internal.entry.Entry;
+import io.fairpool.internal.keeper.Entries;
+import io.fairpool.internal.keeper.Entry;
 import io.fairpool.internal.keeper.Keeper;
 import io.fairpool.internal.keeper.KeeperSettings;
 import io.fairpool.internal.keeper.Share;

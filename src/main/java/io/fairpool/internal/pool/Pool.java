@@ -2,17 +2,17 @@ package io.fairpool.internal.pool;
 
 import io.fairpool.api.AcquireTimeoutException;
 import io.fairpool.api.CloseReason;
+import io.fairpool.api.PoolListener;
 import io.fairpool.api.Tenant;
 import io.fairpool.internal.bag.ConcurrentBag;
 import io.fairpool.internal.bag.Seat;
-import io.fairpool.internal.diagnosis.Snapshot;
-import io.fairpool.internal.entry.BorrowSite;
-import io.fairpool.internal.entry.Entries;
-import io.fairpool.internal.entry.Entry;
 import io.fairpool.internal.handle.Binder;
 import io.fairpool.internal.handle.Handles;
 import io.fairpool.internal.handle.Lender;
 import io.fairpool.internal.handle.Loan;
+import io.fairpool.internal.keeper.BorrowSite;
+import io.fairpool.internal.keeper.Entries;
+import io.fairpool.internal.keeper.Entry;
 import io.fairpool.internal.keeper.Keeper;
 import io.fairpool.internal.keeper.Places;
 import io.fairpool.internal.keeper.Status;
@@ -300,8 +300,7 @@ public final class Pool {
                 seat.item().noteBorrowSite(new BorrowSite(loan));
             }
             if (listeners.any()) {
-                long waited = seat.lentAt() - askedAt;
-                listeners.tell(listener -> listener.onAcquire(waited));
+                listeners.tell(PoolListener::onAcquire, seat.lentAt() - askedAt);
             }
             return loan;
         } catch (Throwable e) {

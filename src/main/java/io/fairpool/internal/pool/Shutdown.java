@@ -2,8 +2,8 @@ package io.fairpool.internal.pool;
 
 import io.fairpool.api.CloseReason;
 import io.fairpool.internal.bag.Seat;
-import io.fairpool.internal.entry.Entries;
-import io.fairpool.internal.entry.Entry;
+import io.fairpool.internal.keeper.Entries;
+import io.fairpool.internal.keeper.Entry;
 import io.fairpool.internal.keeper.Keeper;
 import io.fairpool.internal.keeper.Status;
 import io.fairpool.internal.runtime.Clock;

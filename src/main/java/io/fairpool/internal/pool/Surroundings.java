@@ -1,6 +1,5 @@
 package io.fairpool.internal.pool;
 
-import io.fairpool.internal.diagnosis.Snapshot;
 import io.fairpool.internal.runtime.Listeners;
 import io.fairpool.internal.runtime.Log;
 import io.fairpool.internal.runtime.Workers;

@@ -1,10 +1,7 @@
 package io.fairpool.internal.pool;
 
 import io.fairpool.api.AcquireTimeoutException.Reason;
-import io.fairpool.internal.diagnosis.Diagnosis;
-import io.fairpool.internal.diagnosis.Finding;
-import io.fairpool.internal.diagnosis.Snapshot;
-import io.fairpool.internal.secrets.Secrets;
+import io.fairpool.internal.settings.Secrets;
 import java.util.stream.Collectors;
 
 /** Adds to the cause of a timeout what tenants have to do with it. */

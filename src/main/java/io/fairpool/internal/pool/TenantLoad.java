@@ -1,7 +1,7 @@
 package io.fairpool.internal.pool;
 
 import io.fairpool.api.PoolSnapshot;
-import io.fairpool.internal.secrets.Secrets;
+import io.fairpool.internal.settings.Secrets;
 import java.io.Serializable;
 import java.util.Comparator;
 import java.util.List;

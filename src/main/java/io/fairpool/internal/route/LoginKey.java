@@ -13,8 +13,8 @@ import static io.fairpool.internal.settings.SettingsTable.URL;
 
 import io.fairpool.api.Credentials;
 import io.fairpool.api.Tenant;
-import io.fairpool.internal.secrets.UrlLogin;
 import io.fairpool.internal.settings.Settings;
+import io.fairpool.internal.settings.UrlLogin;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.LinkedHashMap;

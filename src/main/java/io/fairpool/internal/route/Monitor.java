@@ -6,7 +6,7 @@ import io.fairpool.internal.pool.Surroundings;
 import io.fairpool.internal.route.Progress.Answer;
 import io.fairpool.internal.runtime.Clock;
 import io.fairpool.internal.runtime.Workers;
-import io.fairpool.internal.secrets.Secrets;
+import io.fairpool.internal.settings.Secrets;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Objects;

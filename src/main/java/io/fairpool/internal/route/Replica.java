@@ -1,10 +1,10 @@
 package io.fairpool.internal.route;
 
 import io.fairpool.api.PoolSnapshot;
-import io.fairpool.internal.diagnosis.ReplicaReport;
 import io.fairpool.internal.dialect.Position;
 import io.fairpool.internal.handle.Loan;
 import io.fairpool.internal.pool.Pool;
+import io.fairpool.internal.pool.ReplicaReport;
 import io.fairpool.internal.route.Progress.Fresh;
 import io.fairpool.internal.route.Progress.View;
 import io.fairpool.internal.runtime.Clock;

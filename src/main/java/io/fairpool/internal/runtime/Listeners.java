@@ -3,6 +3,7 @@ package io.fairpool.internal.runtime;
 import io.fairpool.api.PoolListener;
 import java.util.Arrays;
 import java.util.function.Consumer;
+import java.util.function.ObjLongConsumer;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -31,6 +32,17 @@ public final class Listeners {
         for (PoolListener listener : all) {
             try {
                 event.accept(listener);
+            } catch (Throwable e) {
+                report(listener, e);
+            }
+        }
+    }
+
+    /** The same for the events of every loan, where a lambda that captured the time would be allocated each time. */
+    public void tell(ObjLongConsumer<PoolListener> event, long nanos) {
+        for (PoolListener listener : all) {
+            try {
+                event.accept(listener, nanos);
             } catch (Throwable e) {
                 report(listener, e);
             }

@@ -1,6 +1,5 @@
 package io.fairpool.internal.settings;
 
-import io.fairpool.internal.secrets.Secrets;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;

@@ -8,8 +8,6 @@ import static io.fairpool.internal.settings.SettingsTable.URL;
 
 import io.fairpool.api.Credentials;
 import io.fairpool.internal.runtime.Clock;
-import io.fairpool.internal.secrets.LoginCredentials;
-import io.fairpool.internal.secrets.Secrets;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.LinkedHashMap;

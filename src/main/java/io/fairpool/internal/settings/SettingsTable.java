@@ -19,7 +19,6 @@ import io.fairpool.api.Credentials;
 import io.fairpool.api.CredentialsProvider;
 import io.fairpool.api.Pooling;
 import io.fairpool.api.Sizing;
-import io.fairpool.internal.secrets.Secrets;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -1,7 +1,6 @@
 package io.fairpool.internal.settings;
 
-import io.fairpool.internal.secrets.Secrets;
-import io.fairpool.internal.text.Text;
+import io.fairpool.internal.runtime.Text;
 import java.time.Duration;
 import java.util.function.Function;
 import java.util.function.Predicate;

@@ -1,8 +1,7 @@
 package io.fairpool.internal.settings;
 
-import io.fairpool.internal.secrets.Secrets;
+import io.fairpool.internal.runtime.Text;
 import io.fairpool.internal.settings.Type.InvalidValue;
-import io.fairpool.internal.text.Text;
 import java.math.BigDecimal;
 import java.sql.Connection;
 import java.time.Duration;
