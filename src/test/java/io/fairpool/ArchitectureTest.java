@@ -83,7 +83,8 @@ class ArchitectureTest {
         assertThat(dependencies(packages("internal.keeper", "internal.sizing")))
                 .isNotEmpty()
                 .noneMatch(type -> type.startsWith("org.slf4j."));
-        assertThat(dependencies(packages("internal.keeper"))).noneMatch(type -> type.contains(".internal.settings.Setting"));
+        assertThat(dependencies(packages("internal.keeper")))
+                .noneMatch(type -> type.contains(".internal.settings.Setting"));
     }
 
     @Test

@@ -43,12 +43,16 @@ public final class Demo {
 
     public static void main(String[] arguments) throws InterruptedException {
         String url = System.getProperty("url", "").strip();
-        if (url.isEmpty()) {
+        boolean embedded = url.isEmpty();
+        if (embedded) {
             System.out.println("Starting an embedded PostgreSQL (to use your own server, add -Durl=jdbc:...)");
             url = Postgres.newDatabase().url() + "?user=" + Postgres.USER;
         }
         try {
             new Demo(url, System.out).run(1_000, Duration.ofSeconds(8));
+            if (embedded) {
+                Tour.run(System.out);
+            }
         } catch (SQLException | ExecutionException e) {
             System.err.println("\nThe demo failed: " + e.getMessage());
             System.err.println("A URL looks like this: -Durl='jdbc:postgresql://localhost/shop?user=ann&password=...'");

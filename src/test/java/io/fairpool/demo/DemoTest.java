@@ -25,4 +25,14 @@ class DemoTest {
                 .containsPattern("pooling=session +[1-9]")
                 .containsPattern("pooling=transaction +[1-9]");
     }
+
+    @Test
+    void theTourShowsACleanSessionTenantsAndFreshReads() throws Exception {
+        var output = new ByteArrayOutputStream();
+        Tour.run(new PrintStream(output, true, UTF_8));
+        assertThat(output.toString(UTF_8))
+                .containsPattern("(?s)one loan finds (work_mem=.*?, ).*the next finds \\1")
+                .contains("acme is in schema acme", "globex is in schema globex")
+                .containsPattern(": [1-9]\\d* on the replica, 0 stale");
+    }
 }
