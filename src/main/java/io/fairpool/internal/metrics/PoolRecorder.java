@@ -48,7 +48,7 @@ public final class PoolRecorder implements PoolListener {
     /** Creates the meters. The caller adds the recorder to the pool's listeners. */
     public PoolRecorder(PoolControl pool, MeterFactory meters) {
         this.pool = pool;
-        acquire = meters.timer("acquire", "Time in getConnection, timeouts included");
+        acquire = meters.timer("acquire", "Wait for a connection, timeouts included");
         lease = meters.timer("lease", "Time from borrow to return");
         connect = meters.timer("connect", "Time to open a physical connection");
         timeouts = meters.counter("timeouts", "Callers that got no connection");
