@@ -197,10 +197,10 @@ public final class Handle extends ForwardingConnection {
             foundDead(open, "the driver's isValid returned false");
             return false;
         } catch (SQLException e) {
-            if (open.isOpen()) {
+            if (!"08003".equals(e.getSQLState())) {
                 throw e;
             }
-            return false;
+            return false; // Another thread has just ended the loan.
         } finally {
             leave();
         }
