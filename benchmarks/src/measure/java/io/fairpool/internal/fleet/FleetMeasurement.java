@@ -165,7 +165,7 @@ class FleetMeasurement {
         try (var server = Postgres.start()) {
             for (int[] fleet : new int[][] {{10, 500}, {50, 200}, {100, 500}, {200, 1_000}, {1_000, 3_000}}) {
                 var control = new ControlConnection(server.database().connect(), LockLayout.of("shop"), 1);
-                control.join("measurement", false);
+                control.join("shop", "measurement", false);
                 int locks = 3 * fleet[0] + 2 * fleet[1];
                 control.change(
                         IntStream.range(1, locks)
