@@ -609,6 +609,10 @@
                   <!-- An override that kept the class from loading before Hibernate 6.6. Callers get the interface's default. -->
                   <exclude>io.fairpool.hibernate.PooledConnectionProvider#getDatabaseConnectionInfo(org.hibernate.dialect.Dialect)</exclude>
                 </excludes>
+                <!-- The release's internal types, which some of its classes extend, may have moved. -->
+                <ignoreMissingClassesByRegularExpressions>
+                  <regex>io\.fairpool\.internal\..*</regex>
+                </ignoreMissingClassesByRegularExpressions>
                 <accessModifier>protected</accessModifier>
                 <!-- A public class publishes what it inherits from a package-private one through synthetic bridges. -->
                 <includeSynthetic>true</includeSynthetic>

@@ -93,7 +93,9 @@ public final class SessionLoans implements Tournament {
                     .add(Arena.RATE, loans * 1e9 / (System.nanoTime() - start))
                     .add(Arena.TRIPS, Math.rint((relay.roundTrips() - trips) / loans * 10) / 10)
                     .add(LOGINS, (relay.logins() - logins) / loans);
-            return database == Database.POSTGRESQL && loan.isDirty() ? sample.add(PLAN_USES, planUses()) : sample;
+            return database == Database.POSTGRESQL && loan.isDirty()
+                    ? sample.add(PLAN_USES, (double) planUses())
+                    : sample;
         }
 
         private void take(SessionLoan loan) throws SQLException, ReflectiveOperationException {
