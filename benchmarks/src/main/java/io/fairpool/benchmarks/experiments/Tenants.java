@@ -137,7 +137,7 @@ public final class Tenants implements Experiment, Workload {
                 .count();
         return new Sample()
                 .add("heap", (Heap.liveBytes() - heap) / 1024.0)
-                .add("threads", workers)
+                .add("threads", (double) workers)
                 .add("cost", after / before);
     }
 
