@@ -96,7 +96,7 @@ public final class TenantsOnPostgres implements Experiment, Workload {
 
     @Override
     public Sample run(Job job) throws Exception {
-        String[] given = job.url().split("\n");
+        String[] given = job.url().split("\n", -1);
         return job.variant().equals(ROWS) ? roundTrips(given[0]) : logins(job, given[0], given[1], given[2]);
     }
 
