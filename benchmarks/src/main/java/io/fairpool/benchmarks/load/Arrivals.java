@@ -48,16 +48,18 @@ public final class Arrivals {
             }
             int tenant = -1 - Arrays.binarySearch(upTo, random.nextDouble() * upTo[tenants - 1]);
             boolean counts = at > length.toNanos() / 4;
-            threads.submit(() -> {
+            threads.execute(() -> {
                 long asked = System.nanoTime();
                 double waited;
                 try {
                     waited = request.serve(tenant);
-                } catch (SQLException e) {
+                } catch (Exception e) {
                     waited = (System.nanoTime() - asked) / 1e6;
                     failures.incrementAndGet();
                 }
-                return counts && waits.add(waited);
+                if (counts) {
+                    waits.add(waited);
+                }
             });
         }
         threads.shutdown();
