@@ -132,7 +132,8 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
 
     /**
      * Borrows a connection; closing it gives it back. Callers that have to wait are served in arrival order. Under
-     * {@code pooling=transaction}, and with replicas, the wait, and its failure, come at the first statement of each transaction.
+     * {@code pooling=transaction}, and with replicas, the wait, and its failure, come at the first statement of each
+     * transaction.
      *
      * @throws AcquireTimeoutException if there was none by the deadline, saying why
      * @throws SQLException if the pool is closed, its very first connect failed, or the wait was interrupted (the
@@ -205,8 +206,8 @@ public class PooledDataSource extends HikariProperties implements DataSource, Po
      * and fails with what {@link #getConnection()} would throw. Cancelling or completing it leaves the queue; do that
      * on this very future, as a stage derived from it does not pass a cancellation back.
      *
-     * <p>If a connection is ready and needs no SQL for a tenant or a hook, the future is complete on return. Otherwise one of the pool's worker threads
-     * completes it, and so runs its dependent stages. They may block.
+     * <p>If a connection is ready and needs no SQL for a tenant or a hook, the future is complete on return.
+     * Otherwise one of the pool's worker threads completes it, and so runs its dependent stages. They may block.
      *
      * @return the future connection, which the caller must close
      */

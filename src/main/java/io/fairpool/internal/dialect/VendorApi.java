@@ -12,7 +12,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A driver's own interface to a connection, called by reflection because no driver is a dependency. */
-final class VendorApi {
+public final class VendorApi {
     private final Connection connection;
     private final Class<?> type;
 
@@ -22,7 +22,7 @@ final class VendorApi {
     }
 
     /** Null unless the connection is of the named type, or wraps one that is. */
-    static @Nullable VendorApi of(Connection connection, String typeName) {
+    public static @Nullable VendorApi of(Connection connection, String typeName) {
         VendorApi api = of(connection, typeName, connection);
         try {
             // A wrapper's class loader may not see the driver. That of the driver's metadata does.
@@ -44,12 +44,12 @@ final class VendorApi {
     }
 
     /** Another of the driver's classes. */
-    Class<?> load(String typeName) throws ClassNotFoundException {
+    public Class<?> load(String typeName) throws ClassNotFoundException {
         return Class.forName(typeName, true, type.getClassLoader());
     }
 
     /** The driver's own connection. It is unwrapped each time, because a wrapper may have moved to another. */
-    Object target() throws SQLException {
+    public Object target() throws SQLException {
         if (type.isInstance(connection)) {
             return connection;
         }
@@ -59,7 +59,7 @@ final class VendorApi {
     }
 
     /** Calls a public method, found by its name and arguments. For calls too rare to be worth a {@link Call}. */
-    static @Nullable Object invoke(@Nullable Object target, String name, @Nullable Object... arguments)
+    public static @Nullable Object invoke(@Nullable Object target, String name, @Nullable Object... arguments)
             throws ReflectiveOperationException, SQLException {
         Class<?> owner = target instanceof Class<?> type
                 ? type

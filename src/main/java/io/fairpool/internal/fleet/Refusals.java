@@ -6,8 +6,10 @@ import static io.fairpool.internal.settings.SettingsTable.RESET_SQL;
 import static io.fairpool.internal.settings.SettingsTable.URL;
 import static io.fairpool.internal.settings.SettingsTable.VALIDATION_SQL;
 
+import io.fairpool.internal.dialect.VendorApi;
 import io.fairpool.internal.settings.Setting;
 import io.fairpool.internal.settings.Settings;
+import java.lang.reflect.Field;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
@@ -84,12 +86,15 @@ final class Refusals {
                         "a fleet needs PostgreSQL's own advisory locks and pg_locks, and the server is " + version);
             }
             int pid = row.getInt(2);
-            if (pid != pidAtLogin(connection)) {
+            // A pooling proxy has no process id to report at login, so it makes one up.
+            if (!Integer.valueOf(pid).equals(VendorApi.invoke(pgjdbc(connection).target(), "getBackendPID"))) {
                 throw refusal("a proxy such as PgBouncer stands before the server, and can pass a server connection"
                         + " and its advisory locks from one client to another. Connect to PostgreSQL itself, or leave"
                         + " the cap to the proxy");
             }
             return pid;
+        } catch (ReflectiveOperationException e) {
+            throw notPgjdbc(connection);
         }
     }
 
@@ -98,17 +103,14 @@ final class Refusals {
      * for that protocol, hence the reflection. PostgreSQL logs the command as an error, so call this seldom.
      */
     static void requireNoPgpool(Connection connection) throws SQLException {
+        VendorApi driver = pgjdbc(connection);
         try (Statement statement = connection.createStatement()) {
-            Class<?> type = driverType(connection, "org.postgresql.core.BaseStatement");
-            int simple = driverType(connection, "org.postgresql.core.QueryExecutor")
-                    .getField("QUERY_EXECUTE_AS_SIMPLE")
-                    .getInt(null);
-            type.getMethod("executeWithFlags", String.class, int.class)
-                    .invoke(statement.unwrap(type), PGPOOL_PROBE, simple);
+            Object own = statement.unwrap(driver.load("org.postgresql.core.BaseStatement"));
+            Field simple = driver.load("org.postgresql.core.QueryExecutor").getField("QUERY_EXECUTE_AS_SIMPLE");
+            VendorApi.invoke(own, "executeWithFlags", PGPOOL_PROBE, simple.getInt(null));
         } catch (ReflectiveOperationException e) {
-            if (!(e.getCause() instanceof SQLException answer)) {
-                throw notPgjdbc(connection);
-            }
+            throw notPgjdbc(connection);
+        } catch (SQLException answer) {
             if (UNKNOWN_PARAMETER.equals(answer.getSQLState())) {
                 return;
             }
@@ -118,21 +120,12 @@ final class Refusals {
                 + " closed them. Connect to PostgreSQL itself, or leave the cap to the proxy");
     }
 
-    /** The process id that the server reported at login. A pooling proxy has no real one, so it makes one up. */
-    private static int pidAtLogin(Connection connection) throws SQLException {
-        try {
-            Class<?> type = driverType(connection, "org.postgresql.PGConnection");
-            if (!connection.isWrapperFor(type)) {
-                throw notPgjdbc(connection);
-            }
-            return (int) type.getMethod("getBackendPID").invoke(connection.unwrap(type));
-        } catch (ReflectiveOperationException e) {
+    private static VendorApi pgjdbc(Connection connection) throws SQLException {
+        VendorApi driver = VendorApi.of(connection, "org.postgresql.PGConnection");
+        if (driver == null) {
             throw notPgjdbc(connection);
         }
-    }
-
-    private static Class<?> driverType(Connection connection, String name) throws ClassNotFoundException {
-        return Class.forName(name, false, connection.getClass().getClassLoader());
+        return driver;
     }
 
     private static SQLException notPgjdbc(Connection connection) {

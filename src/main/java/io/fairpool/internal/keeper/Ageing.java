@@ -4,6 +4,7 @@ import io.fairpool.api.CloseReason;
 import io.fairpool.internal.bag.Seat;
 import io.fairpool.internal.runtime.Clock;
 import io.fairpool.internal.runtime.Pass;
+import io.fairpool.internal.settings.LiveSettings;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -52,7 +53,7 @@ final class Ageing {
         return span - (long) (span * MOST_SHORTENING * (position - Math.floor(position)));
     }
 
-    void expire(Pass pass, KeeperSettings settings) {
+    void expire(Pass pass, LiveSettings settings) {
         for (Seat<Entry> seat : entries.bag.seats()) {
             Origin origin = seat.item().origin;
             long lifetime = Math.min(settings.maxLifetime(), origin.credentialsLifetime());
@@ -64,7 +65,7 @@ final class Ageing {
         }
     }
 
-    void shrink(Pass pass, KeeperSettings settings) {
+    void shrink(Pass pass, LiveSettings settings) {
         List<Entry> staying = entries.staying();
         long idleTimeout = settings.idleTimeout();
         int spare = idleTimeout == Clock.FOREVER ? 0 : staying.size() - settings.minSize();

@@ -3,6 +3,7 @@ package io.fairpool.internal.keeper;
 import io.fairpool.api.Credentials;
 import io.fairpool.internal.runtime.Clock;
 import io.fairpool.internal.runtime.Failure;
+import io.fairpool.internal.settings.LiveSettings;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -80,7 +81,7 @@ public final class Backoff {
     }
 
     /** Computed afresh on each call, so that an arriving waiter cuts short the longer pause of an idle pool. */
-    long nextAttemptAt(KeeperSettings settings, boolean callersWait) {
+    long nextAttemptAt(LiveSettings settings, boolean callersWait) {
         long pause;
         if (refused != null) {
             long ceiling = callersWait ? MAX_LOGIN_PAUSE_WITH_WAITERS : MAX_LOGIN_PAUSE;
@@ -97,7 +98,7 @@ public final class Backoff {
      * When to ask the provider for new credentials. Polling backs off too, because some providers give a new token on
      * every call, and each new token costs a login.
      */
-    long nextPollAt(KeeperSettings settings) {
+    long nextPollAt(LiveSettings settings) {
         return polledAt + doubled(settings.maxConnectBackoff(), refusals, MAX_LOGIN_PAUSE);
     }
 

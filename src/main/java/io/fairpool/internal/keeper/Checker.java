@@ -10,6 +10,7 @@ import io.fairpool.internal.runtime.Log;
 import io.fairpool.internal.runtime.Pass;
 import io.fairpool.internal.runtime.Throttle;
 import io.fairpool.internal.runtime.Workers;
+import io.fairpool.internal.settings.LiveSettings;
 import java.sql.SQLException;
 import java.util.Objects;
 import java.util.function.Predicate;
@@ -122,7 +123,7 @@ final class Checker {
      *
      * @param forWaiter a caller waits for this connection, so the check cannot be put off
      */
-    void start(Entry entry, Pass pass, KeeperSettings settings, long usualLogin, boolean forWaiter) {
+    void start(Entry entry, Pass pass, LiveSettings settings, long usualLogin, boolean forWaiter) {
         if (!forWaiter && ((lacksThreads && !pass.reached(retryAt)) || !checks.hasRoomInBackground())) {
             return;
         }

@@ -11,6 +11,7 @@ import io.fairpool.internal.runtime.Log;
 import io.fairpool.internal.runtime.Pass;
 import io.fairpool.internal.runtime.Throttle;
 import io.fairpool.internal.runtime.Workers;
+import io.fairpool.internal.settings.LiveSettings;
 import java.util.Iterator;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -124,7 +125,7 @@ final class Closer {
      *
      * @param waiters callers whom these closes may be holding up
      */
-    void start(Pass pass, KeeperSettings settings, int waiters) {
+    void start(Pass pass, LiveSettings settings, int waiters) {
         for (Iterator<Entry> queue = unstarted.iterator(); queue.hasNext(); ) {
             Entry next = queue.next();
             boolean urgent = closes.running() < waiters || next.wasRevoked();

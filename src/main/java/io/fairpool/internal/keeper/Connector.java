@@ -12,6 +12,7 @@ import io.fairpool.internal.runtime.Spans;
 import io.fairpool.internal.runtime.Throttle;
 import io.fairpool.internal.runtime.Workers;
 import io.fairpool.internal.session.Session;
+import io.fairpool.internal.settings.LiveSettings;
 import java.sql.SQLException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -178,7 +179,7 @@ final class Connector {
         }
     }
 
-    void review(Pass pass, KeeperSettings settings) {
+    void review(Pass pass, LiveSettings settings) {
         // Hung connects from an earlier failed start count against the cap.
         cap.setLimit(ABANDON_CAP - backoff.leftHanging());
         attempts.review(pass);
@@ -190,7 +191,7 @@ final class Connector {
         if (stopped) {
             reportHanging();
         } else if (backoff.leftHanging() > 0 && cap.isReached()) {
-            pass.againIn(KeeperSettings.MAX_SLOW_AFTER); // Poll: they wake the failed start's keeper.
+            pass.againIn(LiveSettings.MAX_SLOW_AFTER); // Poll: they wake the failed start's keeper.
         }
         Credentials refused = backoff.refused();
         if (refused != null
@@ -206,25 +207,25 @@ final class Connector {
      * @param waiters callers who depend on a connect
      * @param oneAtATime probe, even if connects have been succeeding
      */
-    boolean mayStart(Pass pass, KeeperSettings settings, int waiters, boolean oneAtATime) {
+    boolean mayStart(Pass pass, LiveSettings settings, int waiters, boolean oneAtATime) {
         boolean sideBySide = everConnected && !oneAtATime && !isHanging() && !backoff.isActive();
         return sideBySide
                 ? running() < settings.maxConcurrentConnects()
                 : running() == 0 && (backoffIsOver(pass, settings, waiters > 0) || pollIsDue(pass, settings));
     }
 
-    private boolean backoffIsOver(Pass pass, KeeperSettings settings, boolean callersWait) {
+    private boolean backoffIsOver(Pass pass, LiveSettings settings, boolean callersWait) {
         return !backoff.isActive() || pass.reached(backoff.nextAttemptAt(settings, callersWait));
     }
 
-    private boolean pollIsDue(Pass pass, KeeperSettings settings) {
+    private boolean pollIsDue(Pass pass, LiveSettings settings) {
         return backoff.refused() != null
                 && settings.credentialsProvider() != null
                 && pass.reached(backoff.nextPollAt(settings));
     }
 
     /** Starts a connect if the opener needs one, as urgently as for a waiter unless the credentials were refused. */
-    void startForOpener(Pass pass, KeeperSettings settings, Supplier<Receiver> receivers) {
+    void startForOpener(Pass pass, LiveSettings settings, Supplier<Receiver> receivers) {
         int waiters = backoff.refused() == null ? 1 : 0;
         if (opener.needsConnect()
                 && mayStart(pass, settings, waiters, true)
@@ -234,7 +235,7 @@ final class Connector {
     }
 
     /** Starts a connect; false if there is no thread for it, which counts as its failure. */
-    boolean start(Pass pass, KeeperSettings settings, int waiters, Receiver receiver) {
+    boolean start(Pass pass, LiveSettings settings, int waiters, Receiver receiver) {
         boolean hedge = attempts.any(old -> old.isSlow() && !old.hedge && !old.hasTimedOut() && isRecent(old));
         long timeout = settings.openTimeout();
         Credentials avoid = backoffIsOver(pass, settings, waiters > 0) ? null : backoff.refused();
@@ -252,16 +253,16 @@ final class Connector {
      * How long a new connect may take before it counts as slow. Each hung connect doubles that, and recent slow logins
      * raise it.
      */
-    private long slowAfter(Pass pass, KeeperSettings settings) {
+    private long slowAfter(Pass pass, LiveSettings settings) {
         int hung = Math.min(attempts.slow() + attempts.abandoned(), 4);
-        long slowAfter = Math.min(KeeperSettings.MAX_SLOW_AFTER, settings.slowAfter() << hung);
+        long slowAfter = Math.min(LiveSettings.MAX_SLOW_AFTER, settings.slowAfter() << hung);
         long allowance = 2 * attempts.usual();
         boolean stillKnown = pass.now - succeededAt < allowance;
-        return Math.max(slowAfter, stillKnown ? allowance : Math.min(allowance, KeeperSettings.MAX_SLOW_AFTER));
+        return Math.max(slowAfter, stillKnown ? allowance : Math.min(allowance, LiveSettings.MAX_SLOW_AFTER));
     }
 
     /** Stops reporting the last failure once the back-off is over and no connect runs. Call it after {@link #start}. */
-    void expireFailure(Pass pass, KeeperSettings settings) {
+    void expireFailure(Pass pass, LiveSettings settings) {
         if (failing && everConnected && attempts.isEmpty() && backoffIsOver(pass, settings, false)) {
             failing = false;
         }

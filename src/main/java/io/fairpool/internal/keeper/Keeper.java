@@ -13,6 +13,7 @@ import io.fairpool.internal.runtime.Scheduler;
 import io.fairpool.internal.runtime.Throttle;
 import io.fairpool.internal.runtime.Workers;
 import io.fairpool.internal.session.Session;
+import io.fairpool.internal.settings.LiveSettings;
 import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -52,7 +53,7 @@ public final class Keeper {
 
     // Shared with other threads.
     private final StatusBoard board;
-    private volatile KeeperSettings settings;
+    private volatile LiveSettings settings;
     private volatile boolean cuttingOff;
     private volatile @Nullable SQLException failureKnownToOwner;
 
@@ -90,7 +91,7 @@ public final class Keeper {
     public record Supply(Opener opener, List<LimitPolicy> policies, Backoff backoff) {}
 
     public Keeper(
-            KeeperSettings settings,
+            LiveSettings settings,
             Scheduler.Task task,
             Workers workers,
             Log log,
@@ -167,7 +168,7 @@ public final class Keeper {
         board.publish(status(0, false, true));
     }
 
-    public void reconfigure(KeeperSettings next) {
+    public void reconfigure(LiveSettings next) {
         settings = next;
         task.wake();
     }
@@ -200,7 +201,7 @@ public final class Keeper {
         long number = board.beginPass();
         // Before the settings, so that a connect which uses old settings never carries the new generation.
         generationOfPass = entries.generation();
-        KeeperSettings current = settings;
+        LiveSettings current = settings;
         heedsWaiters = true;
         review(pass, current);
         updateLimit(pass, current);
@@ -230,7 +231,7 @@ public final class Keeper {
     }
 
     /** Learns what the borrowers and the workers have done since the last pass. */
-    private void review(Pass pass, KeeperSettings current) {
+    private void review(Pass pass, LiveSettings current) {
         if (outOfService() == CloseReason.SHUTDOWN) {
             connector.stop();
         }
@@ -243,7 +244,7 @@ public final class Keeper {
         opener.setInService(outOfService() == null);
     }
 
-    private void updateLimit(Pass pass, KeeperSettings current) {
+    private void updateLimit(Pass pass, LiveSettings current) {
         boolean inService = outOfService() == null;
         limit.update(
                 pass,
@@ -252,7 +253,7 @@ public final class Keeper {
         limitedByPolicy = inService && limit.value() < current.maxSize();
     }
 
-    private void retire(Pass pass, KeeperSettings current) {
+    private void retire(Pass pass, LiveSettings current) {
         if (cuttingOff) {
             checker.giveUpAll(pass);
             connector.interruptAll();
@@ -268,7 +269,7 @@ public final class Keeper {
         }
     }
 
-    private void supply(Pass pass, KeeperSettings current) {
+    private void supply(Pass pass, LiveSettings current) {
         reconciler.checkIdle(pass, current);
         int waiters = Math.max(reconciler.reviveForWaiters(pass, current), isStarting() ? 1 : 0);
         // If the pool was renewed during this pass, leave connects to the next: these would be closed on arrival.
@@ -308,7 +309,7 @@ public final class Keeper {
     }
 
     /** Fails the start if connects have failed for {@code startTimeout}. The owner hears of it before any caller. */
-    private void decideStart(Pass pass, KeeperSettings current) {
+    private void decideStart(Pass pass, LiveSettings current) {
         Failure failure = connector.failureOfAll();
         if (failure != null
                 && isStarting()

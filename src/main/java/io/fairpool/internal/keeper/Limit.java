@@ -6,6 +6,7 @@ import io.fairpool.internal.bag.ConcurrentBag;
 import io.fairpool.internal.bag.Seat;
 import io.fairpool.internal.runtime.Clock;
 import io.fairpool.internal.runtime.Pass;
+import io.fairpool.internal.settings.LiveSettings;
 import java.io.Serializable;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -88,7 +89,7 @@ final class Limit {
         return heedsRefusals;
     }
 
-    void update(Pass pass, KeeperSettings settings, Conditions conditions) {
+    void update(Pass pass, LiveSettings settings, Conditions conditions) {
         int next = conditions.inService() ? settings.maxSize() : 0;
         int nextKeep = next;
         int advised = 0;
@@ -123,7 +124,7 @@ final class Limit {
         return List.copyOf(changes.subList(Math.max(0, changes.size() - CHANGES_KEPT), changes.size()));
     }
 
-    private Demand demand(Pass pass, KeeperSettings settings, Conditions conditions) {
+    private Demand demand(Pass pass, LiveSettings settings, Conditions conditions) {
         ConcurrentBag<Entry> bag = entries.bag;
         long completed = conditions.loansOfRemoved();
         int inDriver = 0;

@@ -10,6 +10,7 @@ import io.fairpool.internal.runtime.Pass;
 import io.fairpool.internal.runtime.Spans;
 import io.fairpool.internal.runtime.Throttle;
 import io.fairpool.internal.runtime.Workers;
+import io.fairpool.internal.settings.LiveSettings;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
@@ -73,7 +74,7 @@ final class LoanWatch {
         }
     }
 
-    void look(Pass pass, KeeperSettings settings, long usualCheck) {
+    void look(Pass pass, LiveSettings settings, long usualCheck) {
         returns.review(pass);
         if (!suspectedLeaks.isEmpty()) {
             suspectedLeaks.entrySet().removeIf(leak -> cameBack(leak.getKey(), leak.getValue(), pass.now));
@@ -134,7 +135,7 @@ final class LoanWatch {
         }
     }
 
-    private void enforceLimits(Entry entry, Seat.Loan loan, Pass pass, KeeperSettings settings) {
+    private void enforceLimits(Entry entry, Seat.Loan loan, Pass pass, LiveSettings settings) {
         if (pass.reached(loan.since() + settings.leakThreshold()) && suspectedLeaks.putIfAbsent(entry, loan) == null) {
             long age = pass.now - loan.since();
             events.announce(listener -> listener.onLeak(age));

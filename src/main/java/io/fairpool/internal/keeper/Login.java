@@ -4,6 +4,7 @@ import io.fairpool.api.Credentials;
 import io.fairpool.internal.dialect.ErrorClassifier;
 import io.fairpool.internal.runtime.Clock;
 import io.fairpool.internal.session.Session;
+import io.fairpool.internal.settings.LiveSettings;
 import io.fairpool.internal.settings.LoginCredentials;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -38,7 +39,7 @@ final class Login {
      * @param bound how long the driver should wait for a silent server
      * @param avoid credentials that the server has refused: if they are still the current ones, nothing is opened
      */
-    Login(Opener opener, KeeperSettings settings, long bound, @Nullable Credentials avoid) {
+    Login(Opener opener, LiveSettings settings, long bound, @Nullable Credentials avoid) {
         this.opener = opener;
         this.bound = bound;
         this.avoid = avoid;

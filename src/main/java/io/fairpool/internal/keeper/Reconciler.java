@@ -5,6 +5,7 @@ import io.fairpool.internal.bag.ConcurrentBag;
 import io.fairpool.internal.bag.Seat;
 import io.fairpool.internal.runtime.Clock;
 import io.fairpool.internal.runtime.Pass;
+import io.fairpool.internal.settings.LiveSettings;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -84,7 +85,7 @@ final class Reconciler {
     }
 
     /** Checks the free connections that are suspect, or due for a keepalive. */
-    void checkIdle(Pass pass, KeeperSettings settings) {
+    void checkIdle(Pass pass, LiveSettings settings) {
         for (Seat<Entry> seat : bag.seats()) {
             long keepaliveAt = seat.knownGoodAt() + ageing.staggered(settings.keepaliveInterval(), seat.item());
             if (seat.isFree()
@@ -99,7 +100,7 @@ final class Reconciler {
      * Makes free connections lendable for the waiters, by ending their rest or checking them. Returns how many waiters
      * that leaves unserved.
      */
-    int reviveForWaiters(Pass pass, KeeperSettings settings) {
+    int reviveForWaiters(Pass pass, LiveSettings settings) {
         int unserved = bag.waiting() - checker.promising();
         if (unserved <= 0) {
             return 0;
@@ -140,7 +141,7 @@ final class Reconciler {
      *
      * @param waiters callers who depend on a connect
      */
-    void grow(Pass pass, KeeperSettings settings, int limit, int waiters, Supplier<Connector.Receiver> receivers) {
+    void grow(Pass pass, LiveSettings settings, int limit, int waiters, Supplier<Connector.Receiver> receivers) {
         int forSpares = settings.minIdle() == 0 ? 0 : settings.minIdle() + bag.onLoan() + bag.waiting() - bag.size();
         int wanted = Math.min(limit, Math.max(waiters, Math.max(forSpares, settings.minSize() - bag.size())));
         // Checks may be slow because the server is overloaded. Then logins are too, and more of them would add to it.

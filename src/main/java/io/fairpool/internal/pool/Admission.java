@@ -7,6 +7,7 @@ import io.fairpool.internal.bag.Waiter;
 import io.fairpool.internal.keeper.Entry;
 import io.fairpool.internal.keeper.Keeper;
 import io.fairpool.internal.runtime.Listeners;
+import io.fairpool.internal.settings.LiveSettings;
 import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.concurrent.TimeUnit;
@@ -106,7 +107,7 @@ final class Admission {
 
     /** The same, if the policies were to raise the limit as far as they may. */
     int unlentAtMaxSize() {
-        return lifecycle.outOfService() != null ? 0 : live.get().keeper().maxSize() - bag.onLoan();
+        return lifecycle.outOfService() != null ? 0 : live.get().maxSize() - bag.onLoan();
     }
 
     /** Call it while the waiter is still in the queue, where it may be part of a deadlock. */

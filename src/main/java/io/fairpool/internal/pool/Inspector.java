@@ -5,11 +5,11 @@ import io.fairpool.internal.bag.Seat;
 import io.fairpool.internal.keeper.Entries;
 import io.fairpool.internal.keeper.Entry;
 import io.fairpool.internal.keeper.Keeper;
-import io.fairpool.internal.keeper.KeeperSettings;
 import io.fairpool.internal.keeper.Share;
 import io.fairpool.internal.keeper.Status;
 import io.fairpool.internal.keeper.StatusBoard;
 import io.fairpool.internal.runtime.Clock;
+import io.fairpool.internal.settings.LiveSettings;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -80,12 +80,12 @@ final class Inspector {
 
     /** The limit, with any resize or suspension that the keeper has yet to see. */
     int limit(Status status) {
-        int maxSize = lifecycle.outOfService() != null ? 0 : live.get().keeper().maxSize();
+        int maxSize = lifecycle.outOfService() != null ? 0 : live.get().maxSize();
         return status.limitedByPolicy() ? Math.min(maxSize, status.limit().value()) : maxSize;
     }
 
     private Snapshot snapshot(Status status, boolean withStacks) {
-        KeeperSettings settings = live.get().keeper();
+        LiveSettings settings = live.get();
         int idle = 0;
         int active = 0;
         for (Seat<Entry> seat : entries.bag.seats()) {

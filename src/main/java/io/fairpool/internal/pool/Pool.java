@@ -26,6 +26,7 @@ import io.fairpool.internal.runtime.Volunteer;
 import io.fairpool.internal.runtime.Workers;
 import io.fairpool.internal.session.Notices;
 import io.fairpool.internal.session.Session;
+import io.fairpool.internal.settings.LiveSettings;
 import io.fairpool.internal.settings.Settings;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -101,9 +102,9 @@ public final class Pool {
         bag = entries.bag;
 
         Keeper.Owner owner = owner(lifecycle, around.notices(), onStartFailure);
-        keeper = new Keeper(live.keeper(), task, workers, log, events, entries, supply.apply(steering(task)), owner);
+        keeper = new Keeper(live, task, workers, log, events, entries, supply.apply(steering(task)), owner);
 
-        turns = new Turns(this::limit, () -> live.keeper().maxSize(), () -> live.tenantMaxSize(), this::lastTurnEnded);
+        turns = new Turns(this::limit, () -> live.maxSize(), () -> live.tenantMaxSize(), this::lastTurnEnded);
         AtomicInteger starters = new AtomicInteger();
         inspector = new Inspector(
                 workers.poolName(), entries, clock, keeper, turns, lifecycle, starters, () -> live, around);
@@ -130,7 +131,7 @@ public final class Pool {
     private Keeper.Owner owner(Lifecycle lifecycle, Notices notices, Consumer<SQLException> onStartFailure) {
         Errors errors = new Errors(entries, clock, log);
 
-        LongSupplier validationTimeout = () -> live.keeper().validationTimeout();
+        LongSupplier validationTimeout = () -> live.validationTimeout();
         return new Keeper.Owner() {
             @Override
             public @Nullable CloseReason outOfService() {
@@ -263,7 +264,7 @@ public final class Pool {
 
     /** Its loans and waiters, less {@code maxSize}. */
     public int excess() {
-        return bag.onLoan() + bag.waiting() - live.keeper().maxSize();
+        return bag.onLoan() + bag.waiting() - live.maxSize();
     }
 
     public boolean isClosed() {
@@ -337,8 +338,7 @@ public final class Pool {
             throws SQLException {
         LiveSettings current = live;
         try {
-            return futures.await(
-                    now, current.keeper().acquireTimeout(), current.acquireRetries(), executor, loans, turn);
+            return futures.await(now, current.acquireTimeout(), current.acquireRetries(), executor, loans, turn);
         } catch (Throwable e) {
             if (turn != null) {
                 turn.end();
@@ -383,8 +383,8 @@ public final class Pool {
         LiveSettings next = LiveSettings.of(settings);
         live = next;
         bag.trustFor(next.validateAfter());
-        entries.tracing.recordAlways(next.keeper().leakThreshold() != Clock.FOREVER);
-        keeper.reconfigure(next.keeper());
+        entries.tracing.recordAlways(next.leakThreshold() != Clock.FOREVER);
+        keeper.reconfigure(next);
         turns.review();
     }
 

@@ -37,7 +37,6 @@ public record Snapshot(
     /** Of a pool that is not running. */
     public static Snapshot empty(
             String name, int minSize, int maxSize, boolean suspended, @Nullable SQLException failure) {
-
         return new Snapshot(
                 name,
                 0,

@@ -1,10 +1,10 @@
 package io.fairpool.internal.pool;
 
-import io.fairpool.internal.keeper.KeeperSettings;
 import io.fairpool.internal.keeper.Status;
 import io.fairpool.internal.keeper.StatusBoard;
 import io.fairpool.internal.runtime.Clock;
 import io.fairpool.internal.runtime.Volunteer;
+import io.fairpool.internal.settings.LiveSettings;
 import java.sql.SQLException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
@@ -39,16 +39,12 @@ final class Startup {
      * Waits as a borrower would, or for {@code startTimeout} if that is longer, and then for a connect that is still
      * in progress, up to {@code openTimeout}.
      */
-    void await(LiveSettings live, @Nullable Volunteer volunteer) throws SQLException {
-        KeeperSettings settings = live.keeper();
+    void await(LiveSettings settings, @Nullable Volunteer volunteer) throws SQLException {
         long since = clock.nanos();
-        long asBorrower =
-                (long) Math.min((double) Clock.FOREVER, settings.acquireTimeout() * (1.0 + live.acquireRetries()));
+        long timeout = Math.max(settings.longestWait(), settings.startTimeout());
         starters.incrementAndGet();
         try {
-            if (!isDecided(board.current())
-                    && !awaitAsVolunteer(
-                            volunteer, this::isDecided, since + Math.max(asBorrower, settings.startTimeout()))) {
+            if (!isDecided(board.current()) && !awaitAsVolunteer(volunteer, this::isDecided, since + timeout)) {
                 awaitAsVolunteer(
                         volunteer,
                         status -> isDecided(status) || status.connects().inProgress() == 0,

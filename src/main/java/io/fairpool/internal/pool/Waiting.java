@@ -7,6 +7,7 @@ import io.fairpool.internal.keeper.Entries;
 import io.fairpool.internal.keeper.Entry;
 import io.fairpool.internal.keeper.StatusBoard;
 import io.fairpool.internal.runtime.Clock;
+import io.fairpool.internal.settings.LiveSettings;
 import java.sql.SQLException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
@@ -47,7 +48,7 @@ final class Waiting {
     Seat<Entry> await(long since, @Nullable Long timeout, Turns.@Nullable Turn turn) throws SQLException {
         LiveSettings current = live.get();
         return timeout == null
-                ? await(since, current.keeper().acquireTimeout(), current.acquireRetries(), turn)
+                ? await(since, current.acquireTimeout(), current.acquireRetries(), turn)
                 : await(since, Math.min(timeout, Clock.FOREVER), 0, turn);
     }
 
@@ -67,7 +68,7 @@ final class Waiting {
         }
         Thread.interrupted();
         try {
-            long forCheck = Math.min(timeout, live.get().keeper().validationTimeout());
+            long forCheck = Math.min(timeout, live.get().validationTimeout());
             return queue(since, timeout > 0 ? forCheck : GRACE, 0, turn);
         } finally {
             if (interrupted) {
@@ -81,11 +82,7 @@ final class Waiting {
     Seat<Entry> awaitWhile(
             long since, @Nullable Long ownTimeout, BooleanSupplier worthWaiting, Turns.@Nullable Turn turn)
             throws SQLException {
-        LiveSettings current = live.get();
-        double allowed = ownTimeout != null
-                ? Math.max(0, ownTimeout)
-                : current.keeper().acquireTimeout() * (1.0 + current.acquireRetries());
-        long timeout = (long) Math.min((double) Clock.FOREVER, allowed);
+        long timeout = ownTimeout == null ? live.get().longestWait() : Math.min(Math.max(0, ownTimeout), Clock.FOREVER);
         Waiter<Entry> waiter = new Waiter<>(Thread.currentThread(), since, timeout);
         admission.join(waiter, turn);
         Finding finding = null;
