@@ -163,7 +163,6 @@ public final class Session {
             throws SQLException {
         boolean losesTrack = false;
         if (watchesSql) {
-
             if (setup.cleanSession || trail != null) {
                 history.beforeSql(effects, trail, dirt);
             }

@@ -18,8 +18,8 @@ import javax.sql.XADataSource;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Connects through a vendor's {@link DataSource} or {@link XADataSource}: the user's object, or one made from a class name. All connects share
- * it, so its logins are limited once, to the {@code openTimeout} of the start.
+ * Connects through a vendor's {@link DataSource} or {@link XADataSource}: the user's object, or one made from a class
+ * name. All connects share it, so its logins are limited once, to the {@code openTimeout} of the start.
  */
 final class VendorSource implements ConnectionSource {
     private final @Nullable CommonDataSource given;
