@@ -34,6 +34,29 @@ class MySqlReplicasTest {
             return "CHANGE MASTER TO master_host='127.0.0.1', master_user='root', master_use_gtid=slave_pos, master_port="
                     + port;
         }
+
+        /** MariaDB's position names only the last writer, which changes at a failover. */
+        @Test
+        void aReplicaThatWasBehindWhenTheWriterChangedGetsReadsAgain() throws SQLException {
+            try (PooledDataSource pool = pool(replicaUrl);
+                    Connection writer = direct(primaryUrl);
+                    Connection replica = direct(replicaUrl)) {
+                replay(false);
+                write(writer);
+                awaitProblem(pool, "behind");
+                Sql.execute(writer, "SET SESSION server_id = 7");
+                write(writer);
+                awaitProblem(pool, "GTIDs");
+                replay(true);
+                await().until(() -> Sql.text(replica, READ).equals(Long.toString(committed.get())));
+                try {
+                    awaitReplica(pool);
+                } finally {
+                    write();
+                    await().until(() -> Sql.text(replica, READ).equals(Long.toString(committed.get())));
+                }
+            }
+        }
     }
 
     @Nested

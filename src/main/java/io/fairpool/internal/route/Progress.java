@@ -45,7 +45,7 @@ final class Progress {
     /** The target stands for the same commits as the sample. */
     void sampled(Answer sample, Position target) {
         Answer last = lastSample;
-        if (last != null && !last.position().server.equals(sample.position().server)) {
+        if (last != null && !continues(sample.position(), last.position())) {
             forget();
         }
         lastSample = sample;
@@ -59,6 +59,11 @@ final class Progress {
             unvetted = ahead == null && mismatch() == null ? own : null;
         }
         update();
+    }
+
+    /** If not, a replica may never report the earlier one: MariaDB's position names only the last writer. */
+    private static boolean continues(Position later, Position earlier) {
+        return later.server.equals(earlier.server) && later.covers(earlier);
     }
 
     void answered(Answer answer) {
