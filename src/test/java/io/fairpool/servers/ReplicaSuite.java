@@ -257,6 +257,23 @@ abstract class ReplicaSuite {
     }
 
     @Test
+    void aSnapshotLeftOnAReplicaServesNoLaterTransaction() throws SQLException {
+        try (PooledDataSource pool = patient()) {
+            pool.setPooling(Pooling.TRANSACTION);
+            try (Connection connection = readOnly(pool, false);
+                    PreparedStatement kept = connection.prepareStatement(READ)) {
+                connection.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
+                kept.executeQuery();
+                connection.commit();
+                kept.getMetaData(); // Some drivers begin a transaction for this.
+                connection.commit();
+                write();
+                assertThat(Sql.text(connection, READ)).isEqualTo(Long.toString(committed.get()));
+            }
+        }
+    }
+
+    @Test
     void aLockGoesToThePrimaryIfItComesFirstAndIsRefusedLater() throws SQLException {
         try (PooledDataSource pool = patient()) {
             for (String sql : List.of(lock, READ + " FOR UPDATE", "UPDATE counter SET n = 0")) {

@@ -46,11 +46,13 @@ final class ReplicaBinding extends TransactionBinding {
             return held;
         }
         begun = false;
-        counted = first != null;
         releaseParkedIfIdle();
         Loan old = held != null ? held : parked.held();
+        // Asking for metadata can open a transaction on a parked loan. No commit ends that, so its snapshot is old.
+        boolean outdated = held == null && old != null && old.state().hasOpenWork();
+        counted = first != null && !outdated;
         long since = reads.now();
-        Loan loan = reads.lend(request(handle, first, timeout), old, wroteAt);
+        Loan loan = outdated ? null : reads.lend(request(handle, first, timeout), old, wroteAt);
         if (loan != null && loan.equals(held)) {
             return loan;
         } else if (loan == null) {
