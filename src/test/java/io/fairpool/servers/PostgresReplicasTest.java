@@ -9,6 +9,7 @@ import io.fairpool.PooledDataSource;
 import io.fairpool.api.AcquireTimeoutException;
 import io.fairpool.api.PinCause;
 import io.fairpool.api.PoolListener;
+import io.fairpool.api.Tenant;
 import io.fairpool.testing.Postgres;
 import io.fairpool.testing.Programs;
 import io.fairpool.testing.Relay;
@@ -209,6 +210,16 @@ class PostgresReplicasTest extends ReplicaSuite {
             await().until(() -> standby.database().backends() == 0);
             pool.resumeOnDemand();
             awaitReplica(pool);
+        }
+    }
+
+    @Test
+    void aTenantsOwnDatabaseNeedNotReportAPosition() throws SQLException {
+        try (PooledDataSource pool = pool(replicaUrl)) {
+            pool.setTenantResolver(() -> Tenant.named("a").withUrl("jdbc:h2:mem:"));
+            try (Connection connection = readOnly(pool, true)) {
+                assertThat(Sql.text(connection, "SELECT 1")).isEqualTo("1");
+            }
         }
     }
 

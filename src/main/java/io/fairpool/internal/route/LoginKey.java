@@ -8,6 +8,7 @@ import static io.fairpool.internal.settings.SettingsTable.DRIVER_PROPERTIES;
 import static io.fairpool.internal.settings.SettingsTable.LOGIN_BACKOFF;
 import static io.fairpool.internal.settings.SettingsTable.MIN_IDLE;
 import static io.fairpool.internal.settings.SettingsTable.MIN_SIZE;
+import static io.fairpool.internal.settings.SettingsTable.REPLICA_URLS;
 import static io.fairpool.internal.settings.SettingsTable.START_TIMEOUT;
 import static io.fairpool.internal.settings.SettingsTable.URL;
 
@@ -57,6 +58,7 @@ final class LoginKey {
     /** The settings of this login's pool, which keeps no spare connection, and fails its callers if it cannot log in. */
     Settings settings(Settings pool) throws SQLException {
         Settings own = pool.with(MIN_SIZE, 0).with(MIN_IDLE, 0).with(START_TIMEOUT, Duration.ZERO);
+        own = own.with(REPLICA_URLS, null); // Or its server would have to report a position.
         if (!pool.isSet(LOGIN_BACKOFF)) {
             own = own.with(LOGIN_BACKOFF, pool.get(CONNECT_BACKOFF)); // Somebody is waiting for the refusal.
         }
