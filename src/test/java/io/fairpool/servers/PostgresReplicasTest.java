@@ -109,6 +109,23 @@ class PostgresReplicasTest extends ReplicaSuite {
     }
 
     @Test
+    void theWaitForAReplicaEndsAtTheAcquireTimeoutOrWithThePool() throws SQLException {
+        Background<Boolean> waiting;
+        try (PooledDataSource pool = patient()) {
+            awaitReplica(pool);
+            replay(false);
+            write();
+            pool.setAcquireTimeout(Duration.ofMillis(50));
+            Background<Boolean> hurried = Background.start(() -> readsOnReplica(pool));
+            await().until(hurried::isDone);
+            pool.setAcquireTimeout(Duration.ofMinutes(1));
+            waiting = Background.start(() -> readsOnReplica(pool));
+            await().until(() -> waiting.isIn("awaitFresh"));
+        }
+        assertThat(waiting.failure()).hasMessageContaining("closed");
+    }
+
+    @Test
     void aServerOfAnotherClusterOrDatabaseGetsNoReads() throws IOException {
         // The test kit copies its servers from one cluster.
         try (var other = EmbeddedPostgres.builder()
@@ -179,14 +196,15 @@ class PostgresReplicasTest extends ReplicaSuite {
             pool.setName("shop");
             pool.setMetricRegistry(registry);
             pool.setReplicaWait(Duration.ofSeconds(30));
+            pool.setReplicaStaleness(Duration.ofHours(1)); // The third read then waits only for a connection.
             pool.setReplicaMaxSize(1);
             pool.start();
             await().until(() -> pool.snapshot().replicas().stream().allMatch(replica -> replica.total() == 1));
-            pool.setAcquireTimeout(Duration.ofMillis(200));
             try (Connection one = readOnly(pool, false);
                     Connection two = readOnly(pool, false);
                     Connection three = readOnly(pool, false)) {
                 assertThat(isOnReplica(one) && isOnReplica(two)).isTrue();
+                pool.setAcquireTimeout(Duration.ofMillis(200));
                 assertThatThrownBy(() -> Sql.text(three, READ))
                         .isInstanceOf(AcquireTimeoutException.class)
                         .hasMessageContainingAll(

@@ -89,13 +89,16 @@ final class Monitor {
         }
     }
 
-    /** Waits until the condition holds, or until the deadline or an interrupt. It is tested after each answer. */
+    /**
+     * Waits until the condition holds, or until the deadline or an interrupt. It is tested after each answer, and now and
+     * then besides, since a server that hangs or a pool that closes gives none.
+     */
     void await(BooleanSupplier condition, long deadline) {
         Thread reader = Thread.currentThread();
         readers.add(reader);
         try {
             while (!condition.getAsBoolean() && clock.nanos() - deadline < 0 && !reader.isInterrupted()) {
-                clock.parkUntil(deadline);
+                clock.parkUntil(clock.nanos() + Math.min(PAUSE, deadline - clock.nanos()));
             }
         } finally {
             readers.remove(reader);

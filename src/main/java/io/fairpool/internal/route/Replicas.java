@@ -79,11 +79,15 @@ final class Replicas implements ReadRouting {
         if (timeout == null && spent < RECHECK) {
             return null; // The pool's own, with its retries.
         }
+        return inAll(timeout) - spent;
+    }
+
+    private long inAll(@Nullable Long timeout) {
+        if (timeout != null) {
+            return Math.max(0, timeout);
+        }
         Settings live = pools.settings;
-        double whole = timeout != null
-                ? Math.max(0, timeout)
-                : live.nanosOrForever(SettingsTable.ACQUIRE_TIMEOUT) * (1.0 + live.get(SettingsTable.ACQUIRE_RETRIES));
-        return (long) whole - spent;
+        return (long) (live.nanosOrForever(SettingsTable.ACQUIRE_TIMEOUT) * (1.0 + live.get(SettingsTable.ACQUIRE_RETRIES)));
     }
 
     @Override
@@ -127,8 +131,8 @@ final class Replicas implements ReadRouting {
         long now = monitor.now();
         long required = latest(latest(now - staleness, wroteAt), staleness == 0 ? null : threadWroteAt.get());
         Long timeout = request.timeoutNanos();
-        long wait = timeout == null ? maxWait : Math.max(0, Math.min(timeout, maxWait));
-        long deadline = clock.nanos() + wait;
+        long since = clock.nanos();
+        long wait = Math.min(inAll(timeout), maxWait);
         Replica replica = awaitFresh(candidates, now, required, wait);
         Fresh fresh = replica == null ? null : replica.freshFor(required);
         if (replica == null || fresh == null) {
@@ -137,12 +141,12 @@ final class Replicas implements ReadRouting {
         }
         Loan loan = held != null
                 ? held
-                : replica.pool.lendWhile(request.tenant(), timeout, () -> isWorthWaitingFor(replica));
+                : replica.pool.lendWhile(request.tenant(), timeLeft(timeout, since), () -> isWorthWaitingFor(replica));
         if (loan == null) {
             return toPrimary(request, ReadRoute.UNAVAILABLE);
         }
         loan.replica = replica;
-        if (!replica.vouchesFor(loan, fresh, deadline)) {
+        if (!replica.vouchesFor(loan, fresh, since + wait)) {
             if (held == null) {
                 loan.lender.release(loan, null, false);
             }
@@ -180,6 +184,7 @@ final class Replicas implements ReadRouting {
 
     private boolean mayCatchUp(List<Replica> candidates, long allowedLag) {
         return monitor.fault == null
+                && lifecycle.isOpen()
                 && clock.nanos() - monitor.primary.silentSince <= allowedLag
                 && candidates.stream().anyMatch(replica -> replica.fault() == null && replica.lag() <= allowedLag);
     }
