@@ -326,7 +326,11 @@ abstract class ReplicaSuite {
             replay(false);
             write();
             try (Connection connection = readOnly(pool, true)) {
-                assertThat(isOnReplica(connection)).isTrue();
+                // However much staleness is allowed, the pool soon learns how the replica is.
+                await().untilAsserted(() -> {
+                    assertThat(isOnReplica(connection)).isTrue();
+                    assertThat(pool.snapshot().replicas().get(0).lag()).isGreaterThan(Duration.ofMillis(20));
+                });
             }
             try (Connection connection = pool.getConnection()) {
                 write(connection);

@@ -24,11 +24,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Chooses the replica for a read-only transaction, or else says why the primary has to serve it. */
 final class Replicas implements ReadRouting {
-    /** Reads that wait for nobody still have the servers asked this often, to see a replica recover. */
+    /** While no replica is worth waiting for, reads still have the servers asked this often, to see one recover. */
     private static final long RECHECK = TimeUnit.MILLISECONDS.toNanos(10);
 
-    /** How many samples are taken during {@code replicaStaleness}, so that reads find one that is young enough. */
-    private static final int SAMPLES_AHEAD = 8;
+    /** However much staleness is allowed, reads have the servers asked this often, so that a fault is soon seen. */
+    private static final long MAX_SAMPLE_AGE = TimeUnit.MILLISECONDS.toNanos(125);
 
     final ReplicaPools pools;
     private final Monitor monitor;
@@ -37,6 +37,9 @@ final class Replicas implements ReadRouting {
     private final Listeners listeners;
     private final long staleness;
     private final long maxWait;
+
+    /** A read asks for a new sample once the last is this old, so that later reads need not wait for one. */
+    private final long sampleAge;
 
     @SuppressWarnings("ThreadLocalUsage") // Each data source has its own.
     private final ThreadLocal<@Nullable Long> threadWroteAt = new ThreadLocal<>();
@@ -49,6 +52,7 @@ final class Replicas implements ReadRouting {
         listeners = around.listeners();
         staleness = settings.nanos(SettingsTable.REPLICA_STALENESS);
         maxWait = settings.nanos(SettingsTable.REPLICA_WAIT);
+        sampleAge = Math.min(staleness / 8, MAX_SAMPLE_AGE);
         pools = new ReplicaPools(settings, around, Math.min(Clock.FOREVER, staleness + maxWait));
         monitor = pools.monitor;
     }
@@ -173,7 +177,7 @@ final class Replicas implements ReadRouting {
     private @Nullable Replica awaitFresh(List<Replica> candidates, long now, long required, long wait) {
         long allowedLag = now - required + wait;
         boolean hopeful = mayCatchUp(candidates, allowedLag);
-        monitor.demand(hopeful ? latest(required, now - staleness / SAMPLES_AHEAD) : now - RECHECK);
+        monitor.demand(hopeful ? latest(required, now - sampleAge) : now - RECHECK);
         if (hopeful) {
             monitor.await(
                     () -> leastBusy(candidates, required, true) != null || !mayCatchUp(candidates, allowedLag),
