@@ -22,6 +22,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Properties;
 import java.util.Random;
+import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
@@ -123,6 +124,22 @@ class PostgresReplicasTest extends ReplicaSuite {
             await().until(() -> waiting.isIn("awaitFresh"));
         }
         assertThat(waiting.failure()).hasMessageContaining("closed");
+    }
+
+    @Test
+    void aUrlThatLeadsToAStandbyCostsNoLoginForEachSample() throws SQLException {
+        try (var relay = new Relay(second.port());
+                PooledDataSource pool = pool(replicaUrl)) {
+            pool.setUrl(second.database().urlAt(relay.port()) + "?sslmode=disable");
+            pool.setMaxSize(1);
+            var samples = new Semaphore(0);
+            for (int i = 0; i < 5; i++) {
+                relay.intercept("pg_postmaster_start_time", true, samples::release);
+                await().until(() -> readsOnReplica(pool) && samples.tryAcquire());
+            }
+            assertThat(pool.snapshot().replicas().get(0).problem().orElse("")).contains("not to the primary");
+            assertThat(relay.accepted()).isLessThan(4);
+        }
     }
 
     @Test

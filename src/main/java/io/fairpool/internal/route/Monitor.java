@@ -170,7 +170,7 @@ final class Monitor {
         try {
             position = replica == null
                     ? probe.ask(false, found -> found.isReplica || !isWrittenOn(found))
-                    : probe.ask(true, found -> replica.mayFindBetter());
+                    : probe.ask(true, found -> replica.problem(null) != null);
         } catch (SQLException | RuntimeException e) {
             failure = secrets.redact(Probe.describe(e));
         }

@@ -17,10 +17,16 @@ final class Probe {
     /** For this long after a connection has changed its server, the next may do so too. */
     private static final long DISTRUST = TimeUnit.SECONDS.toNanos(30);
 
+    /** A connection to a server that has been of no use for this long is replaced. */
+    private static final long RECONNECT_AFTER = TimeUnit.SECONDS.toNanos(2);
+
     private final Clock clock;
     private long movedAt;
 
-    /** Of one connection, which it replaces, checks and closes like any other. */
+    /** When the server was last of use, or the connection replaced. */
+    private long triedSince;
+
+    /** Holds the one connection, and checks and replaces it as any pool would. */
     final Pool pool;
 
     // Guarded by the monitor's lock.
@@ -34,25 +40,30 @@ final class Probe {
         long now = clock.nanos();
         this.clock = clock;
         movedAt = now - DISTRUST;
+        triedSince = now;
         this.pool = pool;
         askedAt = now - Clock.FOREVER;
         silentSince = now + Clock.FOREVER;
     }
 
-    /** A connection whose answer is of no use is replaced, since its URL may lead to a better server next time. */
+    /** While the server is of no use, the URL is now and then tried again, since it may lead to a better one. */
     Position ask(boolean mustStayPut, Predicate<Position> isUseless) throws SQLException {
         Loan loan = pool.lend(CONNECT_WAIT);
         String before = loan.lender.session().server();
         Position position = loan.position();
-        if (isUseless.test(position)) {
+        long now = clock.nanos();
+        if (!isUseless.test(position)) {
+            triedSince = now;
+        } else if (now - triedSince > RECONNECT_AFTER) {
+            triedSince = now;
             loan.lender.evict(loan.id);
         }
-        if (!position.server.equals(before)
-                && (before != null || loan.lender.session().server() == null)) {
-            movedAt = clock.nanos();
+        // A driver that may move a connection never names its server. One that has only reconnected names it again.
+        if (before == null ? loan.lender.session().server() == null : !before.equals(position.server)) {
+            movedAt = now;
         }
         loan.lender.release(loan, null, false);
-        if (mustStayPut && clock.nanos() - movedAt < DISTRUST) {
+        if (mustStayPut && now - movedAt < DISTRUST) {
             throw new SQLException("a driver or a proxy moves its connections between servers, so a read might not run"
                     + " on the one that was checked. Give each server a URL of its own");
         }

@@ -22,8 +22,6 @@ final class Replica {
     /** A replica that takes this long over a question counts as hanging. */
     private static final long HANGS_AFTER = TimeUnit.SECONDS.toNanos(1);
 
-    private static final long RECONNECT_EVERY = TimeUnit.SECONDS.toNanos(5);
-
     final String name;
     final Pool pool;
     final Probe probe;
@@ -39,7 +37,6 @@ final class Replica {
 
     private final Throttle lagLog = new Throttle();
     private @Nullable String logged;
-    private long reconnectedAt;
 
     Replica(String name, String shownUrl, Pool pool, Probe probe, long maxLag, Clock clock, Log log) {
         this.name = name;
@@ -49,7 +46,6 @@ final class Replica {
         this.maxLag = maxLag;
         this.clock = clock;
         this.log = log;
-        reconnectedAt = clock.nanos();
     }
 
     /** Null unless it shows all that was committed before that instant. */
@@ -102,15 +98,9 @@ final class Replica {
         return false;
     }
 
-    /** For the probe's worker: whether to try the URL again, which now and then it does while the server is of no use. */
-    boolean mayFindBetter() {
-        long now = clock.nanos();
-        boolean again = problem(null) != null && now - reconnectedAt > RECONNECT_EVERY;
-        reconnectedAt = again || problem(null) == null ? now : reconnectedAt;
-        return again;
-    }
-
-    private @Nullable String problem(@Nullable String ofPrimary) {
+    /** Why it gets no reads, given the primary's fault. */
+    @Nullable
+    String problem(@Nullable String ofPrimary) {
         String fault = ofPrimary != null ? ofPrimary : fault();
         long lag = progress.view.lag();
         return fault == null && lag > maxLag ? "it is " + Spans.text(lag) + " behind" : fault;
