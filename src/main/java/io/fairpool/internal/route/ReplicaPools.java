@@ -32,7 +32,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
@@ -163,22 +162,8 @@ final class ReplicaPools {
         return base.withReplicas(List.copyOf(reports), Collections.unmodifiableMap(sums), List.copyOf(loans));
     }
 
-    /** Closes them beside the primary's pool, so that all share one {@code shutdownTimeout}. */
-    void closeWith(Runnable closePrimary) {
-        List<CompletableFuture<Void>> closes = new ArrayList<>();
-        synchronized (this) {
-            for (Pool pool : launched ? all() : List.<Pool>of()) {
-                closes.add(CompletableFuture.runAsync(pool::close, close -> {
-                    if (!around.workers().named(around.workers().poolName()).tryRun(close)) {
-                        close.run();
-                    }
-                }));
-            }
-        }
-        try {
-            closePrimary.run();
-        } finally {
-            closes.forEach(CompletableFuture::join);
-        }
+    /** Those that have to be closed. Call it once the lifecycle is closed, after which none is launched. */
+    synchronized List<Pool> running() {
+        return launched ? all() : List.of();
     }
 }

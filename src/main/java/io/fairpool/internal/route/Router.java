@@ -23,6 +23,7 @@ import io.fairpool.internal.settings.Settings;
 import io.fairpool.internal.settings.SettingsTable;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -163,12 +164,11 @@ public final class Router implements Route {
 
     /** Call it once the {@link Lifecycle} is closed. */
     public void close() {
-        List<Pool> others = logins.close();
+        List<Pool> others = new ArrayList<>(logins.close());
         if (replicas != null) {
-            replicas.pools.closeWith(() -> primary.closeWith(others));
-        } else {
-            primary.closeWith(others);
+            others.addAll(replicas.pools.running());
         }
+        primary.closeWith(others);
     }
 
     private List<Pool> pools() {
