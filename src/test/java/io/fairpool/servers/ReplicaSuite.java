@@ -298,6 +298,20 @@ abstract class ReplicaSuite {
         }
     }
 
+    /** As Spring's enforceReadOnly does. */
+    @Test
+    void aTransactionMayBeginByDeclaringItselfReadOnly() throws SQLException {
+        try (PooledDataSource pool = patient();
+                Connection connection = readOnly(pool, false)) {
+            Sql.execute(connection, "SET TRANSACTION READ ONLY");
+            assertThat(isOnReplica(connection)).isTrue();
+            connection.commit();
+            connection.setReadOnly(false);
+            write(connection);
+            connection.commit();
+        }
+    }
+
     @Test
     void hooksMetadataAndSettersTieNoHandleToThePrimary() throws Exception {
         try (PooledDataSource pool = patient()) {

@@ -40,10 +40,11 @@ public final class ReplicaRules {
     }
 
     /** Whether a transaction that starts with this belongs on the primary. It does when in doubt. */
-    public boolean prefersPrimary(Effects first) {
+    public boolean prefersPrimary(Effects first, boolean autoCommit) {
         return isRefused(first)
                 || first.pin() != null
-                || first.has(Effects.WRITES | Effects.READS_KEY | Effects.OPENS_TRANSACTION)
+                || first.has(Effects.WRITES | Effects.READS_KEY)
+                || (autoCommit && first.opensTransaction()) // The next statement might be routed elsewhere.
                 || (facts.asksCatalog
                         && !first.functions.stream()
                                 .allMatch(name -> Boolean.TRUE.equals(facts.functions.isStateless(name))));

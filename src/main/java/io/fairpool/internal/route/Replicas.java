@@ -123,7 +123,7 @@ final class Replicas implements ReadRouting {
         if (Mode.ISOLATION.in(request.modes()) == Connection.TRANSACTION_SERIALIZABLE) {
             return toPrimary(request, ReadRoute.SERIALIZABLE);
         }
-        if (request.first() != null && rules().prefersPrimary(request.first())) {
+        if (request.first() != null && rules().prefersPrimary(request.first(), Mode.AUTO_COMMIT.isOn(request.modes()))) {
             return toPrimary(request, ReadRoute.STATEMENT);
         }
         if (!lifecycle.isOpen()) {
