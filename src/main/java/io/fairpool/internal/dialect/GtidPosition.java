@@ -3,6 +3,7 @@ package io.fairpool.internal.dialect;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The transactions that a server of the MySQL family has, as ranges of GTIDs. A replica is a read-only server. */
@@ -65,31 +66,26 @@ final class GtidPosition extends Position {
         if (!isReplica) {
             return "its read_only is off, so it is no replica, or has been promoted";
         }
-        // MariaDB keeps only the last writer's id, which differs for as long as a new primary's first write is on its
-        // way.
-        boolean related = ranges.stream()
-                .anyMatch(own ->
-                        primary.ranges.stream().anyMatch(range -> range.source().equals(own.source())));
+        // On MariaDB this is also false after a failover, until the new primary's first write has arrived.
+        boolean related = primary.ranges.stream().anyMatch(range -> hasFromSource(range, own -> true));
         return related ? null : "its GTIDs come from none of the servers that the primary's do";
     }
 
     @Override
-    public boolean covers(Position primary) {
-        return ((GtidPosition) primary)
-                .ranges.stream()
-                        .allMatch(range -> ranges.stream()
-                                .anyMatch(own -> own.source().equals(range.source())
-                                        && own.first() <= range.first()
-                                        && own.last() >= range.last()));
+    public boolean covers(Position other) {
+        var primary = (GtidPosition) other;
+        return primary.ranges.stream()
+                .allMatch(range -> hasFromSource(range, own -> own.first <= range.first && own.last >= range.last));
     }
 
+    /** MySQL's sources are unique, so another cluster shows as a {@link #divergence}. MariaDB's are often all 0-1. */
     @Override
-    public boolean isAheadOf(Position laterPrimary) {
-        return ((GtidPosition) laterPrimary)
-                .ranges.stream()
-                        .anyMatch(range -> mariaDb
-                                && ranges.stream()
-                                        .anyMatch(own ->
-                                                own.source().equals(range.source()) && own.last() > range.last()));
+    public boolean isAheadOf(Position other) {
+        var primary = (GtidPosition) other;
+        return mariaDb && primary.ranges.stream().anyMatch(range -> hasFromSource(range, own -> own.last > range.last));
+    }
+
+    private boolean hasFromSource(Range of, Predicate<Range> condition) {
+        return ranges.stream().anyMatch(own -> own.source.equals(of.source) && condition.test(own));
     }
 }

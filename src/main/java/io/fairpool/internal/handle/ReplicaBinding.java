@@ -79,7 +79,7 @@ final class ReplicaBinding extends TransactionBinding {
         }
     }
 
-    /** A pin stands for one of the driver's own objects, among other things, which cannot be told to let go. */
+    /** A pin may mean that the borrower holds one of the driver's own objects, which must not reach another loan. */
     private static boolean isInUse(Loan loan) {
         return loan.hasOpenChildren() || loan.session.dirt().pinCause() != null;
     }
@@ -89,7 +89,7 @@ final class ReplicaBinding extends TransactionBinding {
         try {
             if (lock.getHoldCount() == 1) {
                 noteWrite();
-                keptForStatement = false; // It would tie a read to the primary.
+                keptForStatement = false; // Or a read after setCatalog would stay on the primary.
                 begun &= !Mode.AUTO_COMMIT.isOn(handle.filledModes());
                 Loan loan = cell.held();
                 boolean idle = loan != null && loan.replica != null && !begun && !executing && loan.isOpen();
@@ -100,7 +100,7 @@ final class ReplicaBinding extends TransactionBinding {
         }
     }
 
-    /** Any call may be the one that commits, so each counts until the loan has gone back. */
+    /** After a write any call may be the one that commits it, so each is noted until the loan has gone back. */
     private void noteWrite() {
         if (mayHaveWritten) {
             wroteAt = reads.noteWrite();

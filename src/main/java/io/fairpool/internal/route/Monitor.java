@@ -32,7 +32,7 @@ final class Monitor {
     /** The pause after a failed question, and the longest between two to a replica that is behind. */
     static final long PAUSE = TimeUnit.MILLISECONDS.toNanos(50);
 
-    /** A replica is asked this often during its lag, which is therefore overstated by no more than that part. */
+    /** A replica that is behind is asked this many times in the span of its lag, so the lag is known to a sixteenth. */
     private static final int QUESTIONS_PER_LAG = 16;
 
     final Probe primary;
@@ -42,7 +42,7 @@ final class Monitor {
     private final Clock clock;
     private final Secrets secrets;
 
-    /** How long after a demand it is still of use that a replica catches up. */
+    /** For how long after the last demand a replica that is behind is still asked. */
     private final long patience;
 
     private final AtomicLong lastInstant;

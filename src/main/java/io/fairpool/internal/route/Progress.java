@@ -34,36 +34,35 @@ final class Progress {
     private long lag;
     private @Nullable String failure;
 
-    /** Whether the server was ahead of the primary; null until a sample has followed one of its answers. */
+    /**
+     * A replica is vetted by comparing one of its answers with a sample asked for afterwards. If it was ahead of that, it
+     * follows another server. Null until it has been vetted.
+     */
     private @Nullable Boolean ahead;
 
-    /** The answer that the next such sample is compared with. */
+    /** The answer that is to be vetted next. */
     private @Nullable Answer unvetted;
 
-    private @Nullable Answer lastSample;
+    private @Nullable Position lastSample;
 
-    /** The target stands for the same commits as the sample. */
+    /** The target is what the replica has to reach: the sample's position, or an earlier one with the same commits. */
     void sampled(Answer sample, Position target) {
-        Answer last = lastSample;
-        if (last != null && !continues(sample.position(), last.position())) {
+        Position position = sample.position();
+        // A replica may never report a position that the primary has left: MariaDB's names only the last writer.
+        if (lastSample != null && !(position.server.equals(lastSample.server) && position.covers(lastSample))) {
             forget();
         }
-        lastSample = sample;
+        lastSample = position;
         if (pending.size() == MAX_PENDING) {
             pending.removeLast();
         }
         pending.add(new Answer(target, sample.askedAt(), sample.answeredAt()));
         if (unvetted != null && unvetted.answeredAt() - sample.askedAt() < 0) {
             Position earlier = unvetted.position();
-            ahead = earlier.mismatch(sample.position()) == null ? (Boolean) earlier.isAheadOf(sample.position()) : null;
+            ahead = earlier.mismatch(position) == null ? (Boolean) earlier.isAheadOf(position) : null;
             unvetted = ahead == null && mismatch() == null ? own : null;
         }
         update();
-    }
-
-    /** If not, a replica may never report the earlier one: MariaDB's position names only the last writer. */
-    private static boolean continues(Position later, Position earlier) {
-        return later.server.equals(earlier.server) && later.covers(earlier);
     }
 
     void answered(Answer answer) {
@@ -110,7 +109,7 @@ final class Progress {
 
     @Nullable
     String mismatch() {
-        return own == null || lastSample == null ? null : own.position().mismatch(lastSample.position());
+        return own == null || lastSample == null ? null : own.position().mismatch(lastSample);
     }
 
     private void update() {
@@ -127,7 +126,7 @@ final class Progress {
             reached = pending.removeFirst();
             lag = Math.max(0, answer.askedAt() - reached.answeredAt());
         }
-        // A replica that has not answered since a read began may be gone, however little it lacks.
+        // The earlier of the two times, because a replica that lacks nothing may have died since it answered.
         Fresh fresh = reached == null || ahead == null
                 ? null
                 : new Fresh(

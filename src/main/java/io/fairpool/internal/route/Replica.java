@@ -69,8 +69,8 @@ final class Replica {
     }
 
     /**
-     * Whether the loan's own server is as fresh. If the URL hides several, it may not be the one that was asked, and is
-     * then asked itself until the deadline.
+     * Whether the loan's own server is that fresh. The URL may have led it to another server than the monitor's, which
+     * is then polled through the loan until the deadline.
      */
     boolean vouchesFor(Loan loan, Fresh fresh, long deadline) {
         if (fresh.server().equals(loan.lender.session().server())) {

@@ -84,7 +84,7 @@ final class ReplicaPools {
         return List.copyOf(reports);
     }
 
-    /** What a probe's pool would log or tell listeners, the monitor says in one line. */
+    /** A probe's pool has no log and no listeners, since the monitor reports its failures. */
     private Probe probe(String name, String url) {
         Pool pool = add(
                 name + "-monitor",

@@ -64,7 +64,7 @@ final class Replicas implements ReadRouting {
         pools.launch();
     }
 
-    /** Behind a proxy, a connection outlives a failover, and has to be asked again where it is. */
+    /** Behind a proxy a connection outlives a failover, so one that disagrees with the sample is asked for its server. */
     @Override
     public void lentOnPrimary(Loan loan) throws SQLException {
         String server = loan.lender.session().server();
@@ -91,7 +91,8 @@ final class Replicas implements ReadRouting {
             return Math.max(0, timeout);
         }
         Settings live = pools.settings;
-        return (long) (live.nanosOrForever(SettingsTable.ACQUIRE_TIMEOUT) * (1.0 + live.get(SettingsTable.ACQUIRE_RETRIES)));
+        return (long)
+                (live.nanosOrForever(SettingsTable.ACQUIRE_TIMEOUT) * (1.0 + live.get(SettingsTable.ACQUIRE_RETRIES)));
     }
 
     @Override
@@ -123,13 +124,14 @@ final class Replicas implements ReadRouting {
         if (Mode.ISOLATION.in(request.modes()) == Connection.TRANSACTION_SERIALIZABLE) {
             return toPrimary(request, ReadRoute.SERIALIZABLE);
         }
-        if (request.first() != null && rules().prefersPrimary(request.first(), Mode.AUTO_COMMIT.isOn(request.modes()))) {
+        if (request.first() != null
+                && rules().prefersPrimary(request.first(), Mode.AUTO_COMMIT.isOn(request.modes()))) {
             return toPrimary(request, ReadRoute.STATEMENT);
         }
         if (!lifecycle.isOpen()) {
             return toPrimary(request, ReadRoute.UNAVAILABLE);
         }
-        // A second loan of a replica's could wait for ever, for the handles that hold the first.
+        // Handles that each held one replica's connection and waited for a second could deadlock.
         List<Replica> candidates =
                 held == null ? pools.replicas : List.of((Replica) Objects.requireNonNull(held.replica));
         long now = monitor.now();
@@ -194,9 +196,9 @@ final class Replicas implements ReadRouting {
     }
 
     /**
-     * Of those that are fresh. Ties fall at random.
+     * The least busy of those that are fresh, if any is. Ties fall at random.
      *
-     * @param choosy null rather than a full one, while one that is less busy is about to be fresh too
+     * @param choosy return null if that one is full, and a less busy one is about to be fresh
      */
     private @Nullable Replica leastBusy(List<Replica> candidates, long required, boolean choosy) {
         Replica best = null;
