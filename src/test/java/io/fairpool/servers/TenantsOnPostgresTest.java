@@ -13,12 +13,14 @@ import io.fairpool.api.Sizing;
 import io.fairpool.api.Tenant;
 import io.fairpool.testing.Postgres;
 import io.fairpool.testing.Relay;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Types;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -66,7 +68,8 @@ class TenantsOnPostgresTest {
             database.createUser("tenant" + i, "password" + i);
             database.execute("""
                     CREATE SCHEMA s# AUTHORIZATION tenant#; INSERT INTO shared VALUES ('#');
-                    CREATE TABLE s#.own AS SELECT '#'::%s AS tenant; GRANT ALL ON s#.own TO tenant#
+                    CREATE TABLE s#.own AS SELECT '#'::%s AS tenant; GRANT ALL ON s#.own TO tenant#;
+                    CREATE TYPE s#.mood AS ENUM ('glad')
                     """.formatted(i == 1 ? "int" : "text").replace("#", "" + i));
         }
     }
@@ -178,6 +181,29 @@ class TenantsOnPostgresTest {
             execute(connection, "SELECT 1; SELECT 2");
             assertThat(text(connection, WHO)).isEqualTo(AS_A);
             assertThat(text(pool, WHO)).as("another client, during the loan").isEqualTo(PLAIN);
+        }
+    }
+
+    /** The first change of a row has the driver look for the table's key, in a transaction that the pool does not see begin. */
+    @ParameterizedTest
+    @ValueSource(strings = {"commit()", "rollback()", "COMMIT", "END AND CHAIN", "ABORT AND CHAIN"})
+    void behindAProxyATransactionThatTheDriverOpensIsCoveredToo(String end) throws Exception {
+        database.execute("CREATE TABLE IF NOT EXISTS keyed (id int PRIMARY KEY); GRANT ALL ON keyed TO PUBLIC");
+        try (PooledDataSource pool = pool(true, 1);
+                Connection connection = pool.forTenant(A).getConnection()) {
+            connection.setAutoCommit(false);
+            ResultSet rows = connection
+                    .createStatement(ResultSet.TYPE_SCROLL_INSENSITIVE, ResultSet.CONCUR_UPDATABLE)
+                    .executeQuery("SELECT id FROM public.keyed");
+            switch (end) {
+                case "commit()" -> connection.commit();
+                case "rollback()" -> connection.rollback();
+                default -> execute(connection, end);
+            }
+
+            rows.moveToInsertRow();
+
+            assertThat(text(connection, WHO)).isEqualTo(AS_A);
         }
     }
 

@@ -64,7 +64,9 @@ public final class TransactionScope {
     /** Behind a proxy: the statements that give each transaction the loan's tenant. They are never widened. */
     private @Nullable String tenant;
 
+    /** The open transaction has been given the settings. */
     private boolean covered;
+
     private boolean wrapped;
 
     /** Behind a proxy: the transaction changes the session's settings, so the pool needs to know on which session. */
@@ -308,11 +310,12 @@ public final class TransactionScope {
         return LEVELS.get(Integer.numberOfTrailingZeros(isolation));
     }
 
-    /** Follows a call that {@link #before} preceded. If that wrapped it, this commits or rolls back. */
+    /** Follows a call that {@link #before} preceded, or that may have ended a transaction. It ends a wrapped one. */
     public void after(boolean succeeded) throws SQLException {
+        // Noted now, because the driver may open the next transaction unseen, for a query of its own.
+        covered = covered && !wrapped && session.inTransaction(false);
         if (wrapped) {
             wrapped = false;
-            covered = false;
             try {
                 if (succeeded) {
                     beforeCommit();

@@ -261,6 +261,7 @@ public final class SessionState {
         } else {
             call.run();
         }
+        after(true);
     }
 
     /** On other databases transactions may nest, and a commit then ends only the innermost. */
