@@ -207,6 +207,23 @@ class TenantsOnPostgresTest {
         }
     }
 
+    @Test
+    void behindAProxyAStreamBecomesALargeObjectOfTheTenants() throws Exception {
+        try (PooledDataSource pool = pool(true, 1);
+                Connection connection = pool.forTenant(A).getConnection();
+                PreparedStatement owner = connection.prepareStatement(
+                        "SELECT lomowner::regrole || '/' || current_user FROM pg_largeobject_metadata WHERE oid = ?")) {
+            connection.setAutoCommit(false);
+            for (int i = 0; i < 2; i++) {
+                owner.setObject(1, new ByteArrayInputStream(new byte[1]), Types.BLOB);
+                ResultSet rows = owner.executeQuery();
+                assertThat(rows.next()).isTrue();
+                assertThat(rows.getString(1)).isEqualTo("tenant0/tenant0");
+                connection.commit();
+            }
+        }
+    }
+
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void setSchemaLastsForItsLoanAndNullMeansTheTenants(boolean proxied) throws Exception {

@@ -1,6 +1,7 @@
 package io.fairpool.internal.handle;
 
 import io.fairpool.internal.dialect.Effects;
+import java.io.InputStream;
 import java.sql.Blob;
 import java.sql.Clob;
 import java.sql.SQLException;
@@ -91,7 +92,7 @@ abstract class Executable extends Child {
             if (parameters != null) {
                 parameters.put(key, text);
             }
-        } else if (value instanceof Blob || value instanceof Clob) {
+        } else if (value instanceof Blob || value instanceof Clob || value instanceof InputStream) {
             loan.fence();
             beforeWork(loan);
         } else if (value == null || value.getClass().getName().startsWith("java.")) {
