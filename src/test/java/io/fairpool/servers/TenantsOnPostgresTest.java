@@ -226,6 +226,20 @@ class TenantsOnPostgresTest {
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
+    void aTypesNameMeansTheTypeInTheTenantsSchema(boolean proxied) throws Exception {
+        try (PooledDataSource pool = pool(proxied, 1)) {
+            for (int i : List.of(0, 1, 0)) {
+                try (Connection connection = pool.forTenant(tenant(i)).getConnection();
+                        PreparedStatement query = connection.prepareStatement("SELECT 'glad'::mood = ANY (?)")) {
+                    query.setArray(1, connection.createArrayOf("mood", new String[] {"glad"}));
+                    assertThat(query.execute()).isTrue();
+                }
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
     void setSchemaLastsForItsLoanAndNullMeansTheTenants(boolean proxied) throws Exception {
         try (PooledDataSource pool = pool(proxied, 1)) {
             pool.setSchema("s3");

@@ -7,6 +7,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
@@ -19,6 +20,8 @@ final class PostgresSession extends DriverSession {
 
     /** Stands for the original isolation and search path, which no value of a setter is known to equal. */
     private static final Object AS_SET_UP = new Object();
+
+    private static final int FIRST_USER_OID = 16_384;
 
     static final String ISOLATION = "default_transaction_isolation";
     static final String SEARCH_PATH = "search_path";
@@ -33,6 +36,7 @@ final class PostgresSession extends DriverSession {
     private final VendorApi.Call backendPid;
     private final VendorApi.Call queryExecutor;
     private final VendorApi.Call autosave;
+    private final VendorApi.Call typeInfo;
     private final Set<String> arrayTypesSeen = ConcurrentHashMap.newKeySet();
 
     /** The server process that answered first. Behind a proxy the driver is told another number. */
@@ -57,6 +61,7 @@ final class PostgresSession extends DriverSession {
         backendPid = api.call("getBackendPID");
         queryExecutor = api.call("getQueryExecutor");
         autosave = api.call("getAutosave");
+        typeInfo = api.call("getTypeInfo");
     }
 
     static DriverSession of(Connection connection, ServerFacts facts) {
@@ -210,12 +215,16 @@ final class PostgresSession extends DriverSession {
         }
     }
 
-    /** Has the driver prepare each statement anew, as it does after a change that it has noticed. */
+    /** Has the driver prepare each statement anew, as it does after a change that it has noticed, and look types up anew. */
     void forgetPlans() {
         try {
             Object executor = key();
             Field epoch = VendorApi.field(executor, "deallocateEpoch");
             epoch.setShort(executor, (short) (epoch.getShort(executor) + 1));
+            Object types = typeInfo.value();
+            var oidsByName = (Map<?, ?>) VendorApi.field(types, "pgNameToOid").get(types);
+            oidsByName.values().removeIf(oid -> (int) oid <= 0 || (int) oid >= FIRST_USER_OID);
+            arrayTypesSeen.clear();
         } catch (ReflectiveOperationException anotherDesign) {
             // The server still replans for a new path. Only a change of the result's types then fails, once.
         }
