@@ -120,6 +120,19 @@ class TenantsOnMySqlTest {
         }
     }
 
+    @ParameterizedTest
+    @CsvSource({"MARIADB,mariadb", "MYSQL,mysql"})
+    void undoingATenantBringsBackWhatTheSetUpHadSet(MySql server, String driver) throws SQLException {
+        try (PooledDataSource pool = pool(server, driver, "", 1)) {
+            pool.setInitSql("SET @app.tenant = 'nobody'");
+            for (String leftover : List.of("SELECT 1", "SET @other = 1", "SELECT 1")) {
+                assertThat(text(pool.forTenant(tenant(1)), WHO)).isEqualTo("tenant1/1/role1");
+                execute(pool.forTenant(tenant(0)), leftover);
+                assertThat(text(pool, WHO)).isEqualTo("tenants/nobody");
+            }
+        }
+    }
+
     @Test
     void aSchemaNeedsADatabaseToGoBackTo() throws SQLException {
         try (PooledDataSource pool = pool(MySql.MARIADB, "mariadb", "", 1)) {

@@ -66,15 +66,27 @@ final class MySqlTenancy extends Tenancy {
         }
     }
 
+    /** The set-up may have given a variable a value, which waits meanwhile under the name with a tilde before it. */
     private void setVariables(Map<String, String> values) throws SQLException {
         StringJoiner sql = new StringJoiner(", ", "SET ", "").setEmptyValue("");
-        variables.stream()
-                .filter(name -> !values.containsKey(name))
-                .forEach(name -> sql.add("@" + OwnSql.mySqlName(name) + " = NULL"));
-        values.forEach((name, value) -> sql.add("@" + OwnSql.mySqlName(name) + " = " + OwnSql.mySqlLiteral(value)));
+        for (String name : variables) {
+            if (!values.containsKey(name)) {
+                sql.add(variable(name) + " = " + variable("~" + name));
+            }
+        }
+        values.forEach((name, value) -> {
+            if (!variables.contains(name)) {
+                sql.add(variable("~" + name) + " = " + variable(name));
+            }
+            sql.add(variable(name) + " = " + OwnSql.mySqlLiteral(value));
+        });
         if (sql.length() != 0) {
             OwnSql.execute(session.connection, sql.toString());
         }
         variables = Set.copyOf(values.keySet());
+    }
+
+    private static String variable(String name) {
+        return "@" + OwnSql.mySqlName(name);
     }
 }
