@@ -339,6 +339,14 @@ class TenantLoginsTest extends StubPoolFixture {
     }
 
     @Test
+    void aLoginNeedsNoneOfWhatReplicasAskOfAServer() throws SQLException {
+        PooledDataSource pool = pool(2);
+        pool.setReplicaUrls(List.of(forgetful.url()));
+
+        assertThat(userOf(as(pool, "a").getConnection())).isEqualTo("a");
+    }
+
+    @Test
     void thePoolsOwnCredentialsDoNotReplaceTheResolversTenant() throws SQLException {
         PooledDataSource pool = pool(2);
         pool.setUsername("app");

@@ -63,7 +63,7 @@ public final class Tenant {
 
     /**
      * {@return a copy that connects to another database} It logs in with its own credentials, or else with those in this
-     * URL, or else with the pool's.
+     * URL, or else with the pool's settings for them. Those in the pool's own URL are not used.
      *
      * @param url a JDBC URL for the pool's driver
      */

@@ -134,6 +134,17 @@ class TenantsOnMySqlTest {
     }
 
     @Test
+    void thePoolsSchemaDoesNotReplaceTheDatabaseInATenantsUrl() throws SQLException {
+        try (PooledDataSource pool = pool(MySql.MARIADB, "mariadb", "&useCatalogTerm=SCHEMA", 1)) {
+            pool.setSchema("tenants");
+            Tenant tenant = Tenant.named("a")
+                    .withUrl(MySql.MARIADB.url("mariadb", "tenant1") + "&useCatalogTerm=SCHEMA")
+                    .withCredentials("root", "");
+            assertThat(text(pool.forTenant(tenant), "SELECT DATABASE()")).isEqualTo("tenant1");
+        }
+    }
+
+    @Test
     void aSchemaNeedsADatabaseToGoBackTo() throws SQLException {
         try (PooledDataSource pool = pool(MySql.MARIADB, "mariadb", "", 1)) {
             pool.setUrl(MySql.MARIADB.url("mariadb", ""));

@@ -370,6 +370,18 @@ class TenantsOnPostgresTest {
     }
 
     @Test
+    void thePoolsSchemaYieldsToOneInATenantsUrl() throws Exception {
+        try (PooledDataSource pool = pool(false, 2)) {
+            pool.setSchema("s3");
+            Tenant withSchema = Tenant.named("a").withUrl(database.url() + "?currentSchema=s0");
+            Tenant without = Tenant.named("b").withUrl(database.url() + "?ssl=false");
+
+            assertThat(text(pool.forTenant(withSchema), "TABLE own")).isEqualTo("0");
+            assertThat(text(pool.forTenant(without), "TABLE own")).isEqualTo("3");
+        }
+    }
+
+    @Test
     void aDroppedDatabaseFailsOnlyItsOwnTenant() throws Exception {
         try (PooledDataSource pool = pool(false, 2)) {
             pool.setAcquireTimeout(Duration.ofMillis(300));

@@ -9,11 +9,15 @@ import static io.fairpool.internal.settings.SettingsTable.LOGIN_BACKOFF;
 import static io.fairpool.internal.settings.SettingsTable.MIN_IDLE;
 import static io.fairpool.internal.settings.SettingsTable.MIN_SIZE;
 import static io.fairpool.internal.settings.SettingsTable.REPLICA_URLS;
+import static io.fairpool.internal.settings.SettingsTable.SCHEMA;
 import static io.fairpool.internal.settings.SettingsTable.START_TIMEOUT;
 import static io.fairpool.internal.settings.SettingsTable.URL;
 
 import io.fairpool.api.Credentials;
 import io.fairpool.api.Tenant;
+import io.fairpool.internal.dialect.Dialect;
+import io.fairpool.internal.dialect.Dialects;
+import io.fairpool.internal.dialect.Flavour;
 import io.fairpool.internal.settings.Settings;
 import io.fairpool.internal.settings.UrlLogin;
 import java.sql.SQLException;
@@ -63,7 +67,8 @@ final class LoginKey {
             own = own.with(LOGIN_BACKOFF, pool.get(CONNECT_BACKOFF)); // Somebody is waiting for the refusal.
         }
         if (url != null) {
-            own = own.with(URL, url).with(CATALOG, null); // The pool's catalog would replace the URL's database.
+            // The pool's catalog and schema must not replace those that the URL names.
+            own = own.with(URL, url).with(CATALOG, null).with(SCHEMA, namesSchema(url) ? null : pool.find(SCHEMA));
         }
         if (credentials == null && (url == null || withoutLogin(url).equals(url))) {
             return own;
@@ -84,6 +89,12 @@ final class LoginKey {
         return own.with(DRIVER_PROPERTIES, properties)
                 .with(CREDENTIALS, credentials)
                 .with(CREDENTIALS_PROVIDER, null);
+    }
+
+    /** On MySQL a schema is a database. */
+    private static boolean namesSchema(String url) {
+        Dialect dialect = Dialects.ofUrl(url);
+        return (dialect != null && dialect.flavour() == Flavour.MYSQL) || url.matches("(?i).*(schema=|search_path).*");
     }
 
     private static String withoutLogin(String url) throws SQLException {
