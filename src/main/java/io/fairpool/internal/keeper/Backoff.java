@@ -25,6 +25,7 @@ public final class Backoff {
     private double jitter;
     private @Nullable Credentials refused;
     private @Nullable Failure lastFailure;
+    boolean lastFailureWasSlow;
 
     /**
      * Notes a failed connect.
@@ -33,6 +34,7 @@ public final class Backoff {
      */
     void failed(Failure error, long startedAt, long now, @Nullable Credentials refusedLogin) {
         lastFailure = error;
+        lastFailureWasSlow = now - startedAt >= LiveSettings.MAX_SLOW_AFTER;
         // Connects that ran side by side and failed together lengthen the pause only once.
         int step = failures == 0 || startedAt - failedAt >= 0 ? 1 : 0;
         failures += step;

@@ -346,6 +346,10 @@ final class Connector {
         return failing;
     }
 
+    boolean failsSlowly() {
+        return failing && backoff.lastFailureWasSlow;
+    }
+
     boolean isHanging() {
         return attempts.any(attempt -> attempt.isSlow() && !attempt.delivered && isRecent(attempt));
     }
