@@ -302,6 +302,33 @@ class TenantLoginsTest extends StubPoolFixture {
     }
 
     @Test
+    void idleConnectionsBesideASlowLoginAreNoReasonToAbandonIt() throws SQLException {
+        PooledDataSource pool = pool(5);
+        as(pool, "b").getConnection();
+        database.on("connect")
+                .when(call -> userOf(call).equals("a"))
+                .run(call -> clock.advance(Duration.ofMillis(300)));
+        List<Connection> held = TestPools.borrow(as(pool, "a"), 3);
+        Rig slow = database.on("connect").when(call -> userOf(call).equals("a")).block();
+        Borrower fourth = Borrower.on(as(pool, "a"));
+        slow.awaitHits(1);
+        clock.pass(Duration.ofSeconds(2));
+        held.remove(0).close();
+        held.add(fourth.connection());
+        for (Connection connection : held) {
+            connection.close();
+        }
+        for (Connection connection : TestPools.borrow(as(pool, "a"), 3)) {
+            connection.close();
+        }
+
+        Borrower second = Borrower.on(as(pool, "b"));
+        advanceUntil(Duration.ofMillis(20), second::isDone);
+
+        assertThat(database.live() + 1).as("those open and the slow one").isEqualTo(5);
+    }
+
+    @Test
     void aPoolWhoseOwnLoginIsRefusedStillServesOtherUsers() throws SQLException {
         database.requireLogin("bob", "secret-of-bob");
         PooledDataSource pool = pool(2);
@@ -344,6 +371,47 @@ class TenantLoginsTest extends StubPoolFixture {
         pool.setReplicaUrls(List.of(forgetful.url()));
 
         assertThat(userOf(as(pool, "a").getConnection())).isEqualTo("a");
+    }
+
+    @Test
+    void aLoginThatHasFailedOnceIsNotKeptOutByOneThatHangs() throws SQLException {
+        PooledDataSource pool = filled(pool(4), 4);
+        Rig blip = database.on("connect").when(call -> userOf(call).equals("a")).fail("08001");
+        Borrower.on(as(pool, "a")).failure();
+        blip.release();
+        as(pool, "b").getConnection().close();
+        Rig hung =
+                database.on("connect").when(call -> userOf(call).equals("dead")).block();
+        queued(pool, as(pool, "dead"));
+        hung.awaitHits(1);
+        clock.pass(Duration.ofSeconds(2));
+
+        Borrower recovered = Borrower.on(as(pool, "a"));
+
+        assertThat(advanceUntil(Duration.ofMillis(100), recovered::isDone)).isLessThan(Duration.ofSeconds(3));
+        recovered.connection();
+    }
+
+    @Test
+    void aSlowLoginsBacklogDoesNotKeepOthersFromIdlePlaces() throws SQLException {
+        PooledDataSource pool = pool(4);
+        database.on("connect")
+                .when(call -> userOf(call).equals("slow"))
+                .run(call -> clock.advance(Duration.ofSeconds(3)));
+        as(pool, "slow").getConnection();
+        as(pool, "quick").getConnection();
+        as(pool, "c").getConnection().close();
+        as(pool, "d").getConnection().close();
+        queued(pool, as(pool, "slow"));
+        clock.pass(Duration.ofMillis(2_900));
+        as(pool, "c").getConnection().close();
+        as(pool, "d").getConnection().close();
+        clock.pass(Duration.ofMillis(200));
+
+        Borrower quick = Borrower.on(as(pool, "quick"));
+
+        assertThat(advanceUntil(Duration.ofMillis(20), quick::isDone)).isLessThan(Duration.ofSeconds(2));
+        quick.connection();
     }
 
     @Test

@@ -1,10 +1,13 @@
 package io.fairpool.internal.keeper;
 
 import io.fairpool.api.CloseReason;
+import io.fairpool.internal.keeper.Share.Health;
 import io.fairpool.internal.runtime.Pass;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
@@ -22,8 +25,8 @@ import org.jspecify.annotations.Nullable;
  *       caller has waited for longer than a login takes, and an idle one only if it has been unused as long.
  *   <li>The longest idle connection goes first. A busy login gives one up at once if it has more than an even share, and
  *       otherwise to a caller who has waited for several logins' time, once the connection has served for as long.
- *   <li>Logins that fail or hang have others' connections closed for a quarter of the places at most. Where hung calls
- *       hold more than half, and nothing is idle, they are abandoned.
+ *   <li>Logins that fail at once may take a quarter of the places from others, and so may those that hang. Where hung
+ *       calls hold more than half, and nothing is idle, they are abandoned.
  * </ul>
  *
  * <p>Invariant: a place is granted only while the places that are taken or granted are fewer than the cap. It runs on the
@@ -85,8 +88,10 @@ public final class Places {
         int free;
         int leaving;
         int hung;
-        int troubled;
         int busy;
+
+        /** The connects that have a place, by the health of their logins. */
+        final Map<Health, Integer> opening = new EnumMap<>(Health.class);
 
         @Nullable
         Share wantsSpare;
@@ -108,7 +113,7 @@ public final class Places {
             free -= share.taken() + share.granted();
             leaving += share.leaving;
             hung += share.hung();
-            troubled += share.isTroubled() ? share.opening() : 0;
+            opening.merge(share.health(), share.opening(), Integer::sum);
             busy += share.staying > 0 && share.isBusy() ? 1 : 0;
             share.entries.staying().forEach(entry -> connections.add(new Held(share, entry, entry.seat.lentAt())));
             if (share.asks() && share.entries.bag.waiting() > 0) {
@@ -122,7 +127,8 @@ public final class Places {
         }
 
         private boolean isRationed(Share share) {
-            return share.isTroubled() && troubled >= Math.max(1, cap / 4);
+            Health health = share.health();
+            return health != Health.GOOD && opening.getOrDefault(health, 0) >= Math.max(1, cap / 4);
         }
 
         private Need needOf(Share share, long waited) {
@@ -167,7 +173,7 @@ public final class Places {
                 if (isRationed(share) && (free <= 0 || share.opening() > 0)) {
                     continue;
                 }
-                troubled += share.isTroubled() ? 1 : 0;
+                opening.merge(share.health(), 1, Integer::sum);
                 if (free > 0) {
                     free--;
                     share.grant();
@@ -182,7 +188,7 @@ public final class Places {
 
         private boolean makeRoom(Claim claim) {
             return closeFree(held -> isIdleFor(claim, held))
-                    || (2 * hung > cap && !claim.share.isTroubled() && abandonHungCall())
+                    || (2 * hung > cap && claim.share.health() != Health.SILENT && abandonHungCall())
                     || closeFree(held -> mayTake(claim, held));
         }
 
@@ -190,7 +196,7 @@ public final class Places {
             // Between logins that are all busy, every pause would otherwise move a place.
             if (held.share == claim.share
                     || (claim.has > 0
-                            && (!held.entry.seat.isFree() || pass.now - held.lentAt < claim.share.connector.usual()))) {
+                            && (!held.entry.seat.isFree() || pass.now - held.lentAt < held.share.connector.usual()))) {
                 return false;
             }
             return !held.share.isBusy()

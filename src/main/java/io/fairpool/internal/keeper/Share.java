@@ -26,6 +26,14 @@ public final class Share {
         GUEST
     }
 
+    /** How its latest connect has fared. */
+    enum Health {
+        GOOD,
+        FAILING,
+        /** It hangs, or failed only after a long wait. The next one may hold a place as long. */
+        SILENT
+    }
+
     final Entries entries;
     final Connector connector;
     private final Checker checker;
@@ -46,6 +54,7 @@ public final class Share {
     int staying;
     int leaving;
     long newestAt;
+    private int idle;
     private long connectedAt;
     private boolean wasConnected;
 
@@ -137,21 +146,26 @@ public final class Share {
         return entries.bag.waiting() > 0 || heldBack.getAsInt() > 0;
     }
 
-    boolean isTroubled() {
-        return connector.isFailing() || connector.isHanging();
+    Health health() {
+        if (connector.isHanging() || connector.failsSlowly()) {
+            return Health.SILENT;
+        }
+        return connector.isFailing() ? Health.FAILING : Health.GOOD;
     }
 
-    /** The places that are held for a server that does not answer. */
+    /** The places that are held for a server that does not answer. An idle connection can be closed instead. */
     int hung() {
         boolean hangs = connector.counted() > connector.running() || checker.isHanging() || closer.isHanging();
-        return hangs ? taken() - entries.bag.onLoan() : 0;
+        return hangs ? taken() - entries.bag.onLoan() - idle : 0;
     }
 
     void survey(long now) {
         staying = 0;
+        idle = 0;
         leaving = closer.isHanging() ? 0 : closer.counted();
         for (Seat<Entry> seat : entries.bag.seats()) {
             long openedAt = seat.item().origin.openedAt();
+            idle += seat.isFree() ? 1 : 0;
             if (seat.isRemoved()) {
                 leaving++;
             } else if (!seat.item().isRetiring()) {
