@@ -21,8 +21,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <ul>
  *   <li>A returned connection serves its own login's waiters first.
- *   <li>A login with no connection comes before one that has some. That one has another's connection closed only once a
- *       caller has waited for longer than a login takes, and an idle one only if it has been unused as long.
+ *   <li>A login with no connection comes first. One that has some takes another's place only once a caller has waited
+ *       for longer than a login takes, and an idle one only if that has been unused for as long as its own login took.
  *   <li>The longest idle connection goes first. A busy login gives one up at once if it has more than an even share, and
  *       otherwise to a caller who has waited for several logins' time, once the connection has served for as long.
  *   <li>Logins that fail at once may take a quarter of the places from others, and so may those that hang. Where hung
@@ -85,9 +85,12 @@ public final class Places {
         /** Longest unused first. */
         final List<Held> connections = new ArrayList<>();
 
+        // Places: unused, about to be, and held by calls that hang. A smaller cap can make the first negative.
         int free;
         int leaving;
         int hung;
+
+        /** The logins that have both a connection and waiters. */
         int busy;
 
         /** The connects that have a place, by the health of their logins. */
@@ -135,7 +138,8 @@ public final class Places {
             if (share.has() == 0) {
                 return Need.NO_CONNECTION;
             }
-            // The wait for its newest connection says nothing of the queue since. It grows by doubling at most.
+            // Only the wait since its newest connection opened counts, and it at most doubles its connections at a
+            // time.
             boolean outlastsLogin = Math.min(waited, pass.now - share.newestAt) >= share.connector.usual();
             return outlastsLogin && share.opening() < share.staying ? Need.LONG_QUEUE : Need.SLIGHT;
         }
@@ -178,7 +182,7 @@ public final class Places {
                     free--;
                     share.grant();
                 } else if (free + leaving > 0) {
-                    leaving--;
+                    leaving--; // It gets the place of a connection that is being closed.
                 } else if (claim.need != Need.SLIGHT && !makeRoom(claim)) {
                     return held -> mayTake(claim, held);
                 }
@@ -192,31 +196,33 @@ public final class Places {
                     || closeFree(held -> mayTake(claim, held));
         }
 
+        /** Whether a free connection is one that its login can spare. */
         private boolean isIdleFor(Claim claim, Held held) {
-            // Between logins that are all busy, every pause would otherwise move a place.
-            if (held.share == claim.share
-                    || (claim.has > 0
-                            && (!held.entry.seat.isFree() || pass.now - held.lentAt < held.share.connector.usual()))) {
+            Share owner = held.share;
+            // Between logins that are all in use, every pause would otherwise move a place.
+            boolean onlyPauses = claim.has > 0 && pass.now - held.lentAt < owner.connector.usual();
+            if (owner == claim.share || onlyPauses) {
                 return false;
             }
-            return !held.share.isBusy()
-                    || (held.share.entries.bag.waiting() == 0
-                            && held.entry.seat.isFree()
-                            && !held.entry.seat.isBarred(Entry.WANTED));
+            // Callers whom their tenant's maximum holds back have no use for it. A barred one is left to mayTake.
+            return !owner.isBusy() || (owner.entries.bag.waiting() == 0 && !held.entry.seat.isBarred(Entry.WANTED));
         }
 
+        /** Whether the claim may have a connection that is in use, once that is free. */
         private boolean mayTake(Claim claim, Held held) {
             Share owner = held.share;
-            if (owner == claim.share || (claim.has == 0 && !owner.isBusy())) {
-                return owner != claim.share;
+            if (owner == claim.share) {
+                return false;
             }
+            boolean hasNone = claim.has == 0;
             boolean evensOut = owner.staying >= claim.has + 2;
-            if (evensOut && owner.staying * (busy + (claim.has == 0 ? 1 : 0)) > cap) {
+            boolean overEvenShare = owner.staying * (busy + (hasNone ? 1 : 0)) > cap;
+            if ((hasNone && !owner.isBusy()) || (evensOut && overEvenShare)) {
                 return true;
             }
             long patience = Math.max(MIN_PATIENCE, LOGINS_OF_PATIENCE * owner.connector.usual());
-            return (evensOut || claim.has == 0)
-                    && Math.min(claim.waited, pass.now - held.entry.origin.openedAt()) >= patience;
+            long age = pass.now - held.entry.origin.openedAt();
+            return (hasNone || evensOut) && Math.min(claim.waited, age) >= patience;
         }
 
         private boolean closeFree(Predicate<Held> condition) {

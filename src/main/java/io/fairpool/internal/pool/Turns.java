@@ -62,17 +62,14 @@ public final class Turns {
         final String name;
         final Set<Turn> held = new LinkedHashSet<>(2);
         int turns;
-        int inside;
         int queued;
         int lent;
 
+        /** The turns that count against the tenant's maximum: those that are INSIDE, QUEUED or LENT. */
+        int admitted;
+
         Line(String name) {
             this.name = name;
-        }
-
-        /** The turns that count against the tenant's maximum. */
-        int admitted() {
-            return inside + queued + lent;
         }
     }
 
@@ -116,7 +113,7 @@ public final class Turns {
         return heldBack;
     }
 
-    /** Refuses all later turns, unless one is in progress or the first is still to come. */
+    /** If all turns have ended, refuses any more and returns true. A pool that has had none yet is kept for its first. */
     public synchronized boolean forgetIfUnused() {
         forgotten |= used && lines.isEmpty();
         return forgotten;
@@ -171,9 +168,9 @@ public final class Turns {
             return ownMax != 0 ? ownMax : tenantMaxSize.getAsInt();
         }
 
-        /** A maximum that {@code maxSize} implies is left to the pool, whose diagnosis then sees the waiters. */
+        /** A maximum of {@code maxSize} or more is left to the bag, so that a timeout is explained as that of a full pool. */
         private boolean isAtMax() {
-            return line.admitted() >= max() && max() < maxSize.getAsInt();
+            return line.admitted >= max() && max() < maxSize.getAsInt();
         }
 
         private boolean mayQueue() {
@@ -267,8 +264,10 @@ public final class Turns {
 
         @SuppressWarnings("NonAtomicVolatileUpdate") // Written under the monitor.
         private void moveTo(State next) {
-            if (next == State.HELD ? line.held.add(this) : state == State.HELD && line.held.remove(this)) {
-                heldBack += next == State.HELD ? 1 : -1;
+            if (next == State.HELD && line.held.add(this)) {
+                heldBack++;
+            } else if (state == State.HELD && line.held.remove(this)) {
+                heldBack--;
             }
             count(-1);
             state = next;
@@ -276,7 +275,7 @@ public final class Turns {
         }
 
         private void count(int change) {
-            line.inside += state == State.INSIDE ? change : 0;
+            line.admitted += state == State.INSIDE || state == State.QUEUED || state == State.LENT ? change : 0;
             line.queued += state == State.QUEUED ? change : 0;
             line.lent += state == State.LENT ? change : 0;
         }

@@ -71,6 +71,8 @@ final class Logins implements Scheduler.Job {
         private final LoginKey key;
         private final String tenantName;
         private final ConnectionFactory factory;
+
+        /** Its first connection is still to close those of the user's other passwords. */
         private final AtomicBoolean outdatesOthers;
 
         private Login(LoginKey key, String tenantName) throws SQLException {
@@ -79,7 +81,8 @@ final class Logins implements Scheduler.Job {
             Settings own = key.settings(settings);
             factory = new ConnectionFactory(own, clock);
             Setbacks.Setback last = setbacks.take(key);
-            outdatesOthers = new AtomicBoolean(last == null || last.backoff() != null);
+            boolean wasOutdated = last != null && last.backoff() == null;
+            outdatesOthers = new AtomicBoolean(!wasOutdated);
             Backoff backoff = last == null || last.backoff() == null ? new Backoff() : last.backoff();
             pool = new Pool(own, around, steering -> new Keeper.Supply(this, List.of(), backoff), failure -> {
                 setbacks.note(key, backoff, clock.nanos());
@@ -193,11 +196,11 @@ final class Logins implements Scheduler.Job {
         }
     }
 
+    /** For the pools that are made from now on. */
     void spareNewLoans(boolean spare) {
         lock.lock();
         try {
             sparesLoans = spare;
-            pools().forEach(pool -> pool.spareNewLoans(spare));
         } finally {
             lock.unlock();
         }

@@ -147,8 +147,8 @@ public final class Router implements Route {
     }
 
     public void spareNewLoans(boolean spare) {
+        logins.spareNewLoans(spare); // First, so that no new login's pool is missed.
         pools().forEach(pool -> pool.spareNewLoans(spare));
-        logins.spareNewLoans(spare);
     }
 
     /** Waits until no connection is open or being opened. */

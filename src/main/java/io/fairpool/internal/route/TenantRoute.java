@@ -32,15 +32,12 @@ public final class TenantRoute implements Route {
         this.router = router;
         this.logins = logins;
         this.tenant = tenant;
-        key = LoginKey.of(tenant, logins.settings());
-        refuseUnsupported(key, logins.settings());
+        key = keyOf(tenant, logins.settings());
     }
 
     /** Whether the tenant needs connections of its own. Throws if a pool with these settings cannot serve it. */
     public static boolean hasOwnLogin(Tenant tenant, Settings settings) throws SQLException {
-        LoginKey key = LoginKey.of(tenant, settings);
-        refuseUnsupported(key, settings);
-        return key != null;
+        return keyOf(tenant, settings) != null;
     }
 
     /** A JTA transaction shares one connection between its borrowers, and recovery knows only the pool's own login. */
@@ -48,8 +45,9 @@ public final class TenantRoute implements Route {
         refuseIf(SettingsTable.isXa(settings), settings, "has an XA data source, and so cannot serve tenants");
     }
 
-    private static void refuseUnsupported(@Nullable LoginKey key, Settings settings) throws SQLException {
+    private static @Nullable LoginKey keyOf(Tenant tenant, Settings settings) throws SQLException {
         refuseIfXa(settings);
+        LoginKey key = LoginKey.of(tenant, settings);
         if (key != null) {
             String cannot = ", and so cannot serve a tenant with its own url or credentials";
             refuseIf(settings.isSet(SettingsTable.FLEET_NAME), settings, "has a fleetName" + cannot);
@@ -59,6 +57,7 @@ public final class TenantRoute implements Route {
                     settings,
                     "connects through a vendor's data source, and so cannot serve a tenant with its own url");
         }
+        return key;
     }
 
     private static void refuseIf(boolean refused, Settings settings, String why) throws SQLException {
