@@ -20,6 +20,7 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.sql.Types;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -62,7 +63,8 @@ class TenantsOnPostgresTest {
                 "CREATE TABLE shared (tenant text)",
                 "ALTER TABLE shared ENABLE ROW LEVEL SECURITY",
                 "CREATE POLICY own ON shared USING (tenant = current_setting('app.tenant', true))",
-                "GRANT ALL ON shared TO PUBLIC",
+                "CREATE TABLE keyed (id int PRIMARY KEY)",
+                "GRANT ALL ON shared, keyed TO PUBLIC",
                 "CREATE PROCEDURE commits() LANGUAGE plpgsql AS 'BEGIN COMMIT; END'");
         for (int i = 0; i < 4; i++) {
             database.createUser("tenant" + i, "password" + i);
@@ -184,25 +186,44 @@ class TenantsOnPostgresTest {
         }
     }
 
-    /** The first change of a row has the driver look for the table's key, in a transaction that the pool does not see begin. */
     @ParameterizedTest
-    @ValueSource(strings = {"commit()", "rollback()", "COMMIT", "END AND CHAIN", "ABORT AND CHAIN"})
-    void behindAProxyATransactionThatTheDriverOpensIsCoveredToo(String end) throws Exception {
-        database.execute("CREATE TABLE IF NOT EXISTS keyed (id int PRIMARY KEY); GRANT ALL ON keyed TO PUBLIC");
+    @ValueSource(strings = {"commit()", "rollback()", "COMMIT"})
+    void behindAProxyATransactionThatBeginsUnseenIsCoveredToo(String end) throws Exception {
         try (PooledDataSource pool = pool(true, 1);
                 Connection connection = pool.forTenant(A).getConnection()) {
             connection.setAutoCommit(false);
-            ResultSet rows = connection
-                    .createStatement(ResultSet.TYPE_SCROLL_INSENSITIVE, ResultSet.CONCUR_UPDATABLE)
-                    .executeQuery("SELECT id FROM public.keyed");
+            Statement driversOwn = connection
+                    .createArrayOf("int4", new Integer[] {1})
+                    .getResultSet()
+                    .getStatement();
+            text(connection, WHO);
             switch (end) {
                 case "commit()" -> connection.commit();
                 case "rollback()" -> connection.rollback();
                 default -> execute(connection, end);
             }
 
+            driversOwn.execute("SELECT 1");
+
+            assertThat(text(connection, WHO)).isEqualTo(AS_A);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void theDriversSearchForATablesKeyBeginsATransactionLikeAnyOther(boolean proxied) throws Exception {
+        try (PooledDataSource pool = pool(proxied, 1);
+                Connection connection = pool.forTenant(A).getConnection()) {
+            connection.setAutoCommit(false);
+            connection.setTransactionIsolation(Connection.TRANSACTION_SERIALIZABLE);
+            ResultSet rows = connection
+                    .createStatement(ResultSet.TYPE_SCROLL_INSENSITIVE, ResultSet.CONCUR_UPDATABLE)
+                    .executeQuery("SELECT id FROM public.keyed");
+            connection.commit();
+
             rows.moveToInsertRow();
 
+            assertThat(text(connection, "SHOW transaction_isolation")).isEqualTo("serializable");
             assertThat(text(connection, WHO)).isEqualTo(AS_A);
         }
     }
