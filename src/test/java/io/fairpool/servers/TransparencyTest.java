@@ -69,6 +69,7 @@ class TransparencyTest {
             "deferSettings=true, '', true",
             "autoCommit=false, &prepareThreshold=1, false",
             "deferSettings=true, &readOnlyMode=always, false",
+            "deferSettings=true, &prepareThreshold=-1, false",
             "deferSettings=true, &autosave=always, false",
             "deferBegin=true transactionIsolation=TRANSACTION_READ_COMMITTED, '', true",
             "pooling=transaction, &prepareThreshold=1, true",

@@ -21,6 +21,7 @@ public final class OwnSql {
 
     public static void execute(Connection connection, String sql) throws SQLException {
         try (Statement statement = connection.createStatement()) {
+            ForcedBinary.turnOff(statement);
             statement.execute(sql);
         }
     }
@@ -29,6 +30,7 @@ public final class OwnSql {
     static List<List<String>> rows(Connection connection, String sql) throws SQLException {
         List<List<String>> all = new ArrayList<>();
         try (Statement statement = connection.createStatement()) {
+            ForcedBinary.turnOff(statement);
             for (boolean isQuery = statement.execute(sql);
                     isQuery || statement.getUpdateCount() != -1;
                     isQuery = statement.getMoreResults()) {
