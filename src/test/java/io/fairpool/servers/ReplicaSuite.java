@@ -350,6 +350,10 @@ abstract class ReplicaSuite {
                 write(connection);
             }
             assertThat(readsOnReplica(pool)).isFalse();
+
+            assertThatThrownBy(() -> pool.getConnection("another", "user"))
+                    .as("a login whose writes the pool would not see")
+                    .hasMessageContaining("replicaStaleness");
         }
     }
 

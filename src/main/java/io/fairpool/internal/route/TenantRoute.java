@@ -52,6 +52,13 @@ public final class TenantRoute implements Route {
             String cannot = ", and so cannot serve a tenant with its own url or credentials";
             refuseIf(settings.isSet(SettingsTable.FLEET_NAME), settings, "has a fleetName" + cannot);
             refuseIf(SettingsTable.movesItsLimit(settings), settings, "moves its limit by sizing" + cannot);
+            // Such a login writes to the replicated database unseen, so a thread's next read could miss its own write.
+            boolean allowsStale =
+                    SettingsTable.hasReplicas(settings) && settings.nanos(SettingsTable.REPLICA_STALENESS) > 0;
+            refuseIf(
+                    key.url == null && allowsStale,
+                    settings,
+                    "has a replicaStaleness, and so cannot serve its own database to another user");
             refuseIf(
                     key.url != null && SettingsTable.vendorSource(settings) != null,
                     settings,
