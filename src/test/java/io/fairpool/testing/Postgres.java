@@ -187,7 +187,9 @@ public final class Postgres implements AutoCloseable {
 
         /** An unpooled superuser connection, which {@link #backends} does not count. */
         public Connection connect() throws SQLException {
-            return DriverManager.getConnection(url() + "?sslmode=disable&ApplicationName=" + ADMIN, USER, "");
+            // Told the version, pgjdbc names the session at login. Otherwise it is briefly taken for a pool's.
+            String options = "?sslmode=disable&assumeMinServerVersion=10&ApplicationName=" + ADMIN;
+            return DriverManager.getConnection(url() + options, USER, "");
         }
 
         /** Runs and commits each statement. */
