@@ -331,7 +331,8 @@ class BulkheadTest extends StubPoolFixture {
             assertThat(checked.get() - before).as("checks at once").isLessThan(16);
         }
 
-        assertThat(checked).hasValue(2_000);
+        // A worker takes its name only once it runs, so the last step's wait can have missed one.
+        await().untilAsserted(() -> assertThat(checked).hasValue(2_000));
         assertThat(threads.stream().filter(Thread::isAlive)).hasSizeLessThan(32);
     }
 }
