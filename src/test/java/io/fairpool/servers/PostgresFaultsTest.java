@@ -15,13 +15,17 @@ import io.fairpool.testing.Postgres;
 import io.fairpool.testing.Relay;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Executors;
+import javax.sql.PooledConnection;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.postgresql.ds.PGConnectionPoolDataSource;
+import org.springframework.jdbc.datasource.SingleConnectionDataSource;
 
 /** What comes of faults in the server and the network. {@link FaultTimesTest} measures how long it takes. */
 class PostgresFaultsTest {
@@ -44,6 +48,32 @@ class PostgresFaultsTest {
                     .extracting(SQLException::getSQLState)
                     .containsExactly("57P01");
             await().until(() -> database.backends() == 10 && pool.snapshot().idle() == 10);
+        }
+    }
+
+    /** An XA connection's handle is such a wrapper, and a transaction's timeout may close it at any moment. */
+    @Test
+    void aWrapperThatClosesUnderItsBorrowerGivesAnSqlException() throws SQLException {
+        var vendor = new PGConnectionPoolDataSource();
+        vendor.setUrl(database.url() + "?user=" + Postgres.USER);
+        PooledConnection physical = vendor.getPooledConnection();
+        Connection wrapper = physical.getConnection();
+        try (var pool = new PooledDataSource()) {
+            pool.setDataSource(new SingleConnectionDataSource(wrapper, false));
+            pool.setMaxSize(1);
+            try (Connection connection = pool.getConnection()) {
+                connection.setTransactionIsolation(Connection.TRANSACTION_SERIALIZABLE);
+                connection.setAutoCommit(false);
+                Statement statement = connection.createStatement();
+                statement.execute(PID);
+
+                wrapper.close();
+
+                assertThrows(SQLException.class, () -> statement.execute(PID));
+                assertThrows(SQLException.class, connection::commit);
+            }
+        } finally {
+            physical.close();
         }
     }
 

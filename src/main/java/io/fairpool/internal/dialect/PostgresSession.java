@@ -154,11 +154,11 @@ final class PostgresSession extends DriverSession {
     /** The server reports its state after every exchange, so nothing needs to be guessed. */
     @Override
     public boolean inTransaction(boolean suspected) {
-        return !"IDLE".equals(String.valueOf(transactionState.invoke()));
+        return !"IDLE".equals(transactionState.value().toString());
     }
 
     boolean isFailed() {
-        return "FAILED".equals(String.valueOf(transactionState.invoke()));
+        return "FAILED".equals(transactionState.value().toString());
     }
 
     @Override

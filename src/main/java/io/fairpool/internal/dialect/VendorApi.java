@@ -16,6 +16,9 @@ public final class VendorApi {
     private final Connection connection;
     private final Class<?> type;
 
+    /** What the wrapper last gave. */
+    private volatile @Nullable Object lastTarget;
+
     private VendorApi(Connection connection, Class<?> type) {
         this.connection = connection;
         this.type = type;
@@ -55,7 +58,22 @@ public final class VendorApi {
         }
         // Asked for its own type, Connector/J's XA handle would give a proxy that hides the driver's classes.
         Connection inner = connection.isWrapperFor(Connection.class) ? connection.unwrap(Connection.class) : null;
-        return inner != null && type.isInstance(inner) ? inner : connection.unwrap(type);
+        Object target = inner != null && type.isInstance(inner) ? inner : connection.unwrap(type);
+        lastTarget = target;
+        return target;
+    }
+
+    /** A closed wrapper refuses to unwrap. Its state stays readable, so that the borrower gets the driver's error. */
+    private Object targetToRead() throws SQLException {
+        try {
+            return target();
+        } catch (SQLException closed) {
+            Object last = lastTarget;
+            if (last == null) {
+                throw closed;
+            }
+            return last;
+        }
     }
 
     /** Calls a public method, found by its name and arguments. For calls too rare to be worth a {@link Call}. */
@@ -119,8 +137,12 @@ public final class VendorApi {
 
         @Nullable
         Object invoke(Object... arguments) {
+            return run(false, arguments);
+        }
+
+        private @Nullable Object run(boolean onlyReads, Object... arguments) {
             try {
-                Object result = target();
+                Object result = onlyReads ? targetToRead() : target();
                 for (Method method : chain) {
                     result = method.invoke(result, arguments);
                 }
@@ -131,7 +153,7 @@ public final class VendorApi {
         }
 
         Object value() {
-            return Objects.requireNonNull(invoke());
+            return Objects.requireNonNull(run(true));
         }
 
         long number() {
