@@ -386,19 +386,16 @@ class TenantLoginsTest extends StubPoolFixture {
         hung.awaitHits(1);
         clock.pass(Duration.ofSeconds(2));
 
-        Borrower recovered = Borrower.on(as(pool, "a"));
-
-        assertThat(advanceUntil(Duration.ofMillis(100), recovered::isDone)).isLessThan(Duration.ofSeconds(3));
-        recovered.connection();
+        assertServedWithin(Duration.ofSeconds(2), pool, "a");
     }
 
     @Test
     void aSlowLoginsBacklogDoesNotKeepOthersFromIdlePlaces() throws SQLException {
         PooledDataSource pool = pool(4);
-        database.on("connect")
-                .when(call -> userOf(call).equals("slow"))
-                .run(call -> clock.advance(Duration.ofSeconds(3)));
+        Rig first = database.on("connect").run(call -> clock.advance(Duration.ofSeconds(3)));
         as(pool, "slow").getConnection();
+        first.release();
+        database.on("connect").when(call -> userOf(call).equals("slow")).block();
         as(pool, "quick").getConnection();
         as(pool, "c").getConnection().close();
         as(pool, "d").getConnection().close();
@@ -408,10 +405,16 @@ class TenantLoginsTest extends StubPoolFixture {
         as(pool, "d").getConnection().close();
         clock.pass(Duration.ofMillis(200));
 
-        Borrower quick = Borrower.on(as(pool, "quick"));
+        assertServedWithin(Duration.ofSeconds(1), pool, "quick");
+    }
 
-        assertThat(advanceUntil(Duration.ofMillis(20), quick::isDone)).isLessThan(Duration.ofSeconds(2));
-        quick.connection();
+    /** The clock stops after that time, so a worker that is slow to be scheduled cannot fail this. */
+    private void assertServedWithin(Duration time, PooledDataSource pool, String user) throws SQLException {
+        int ahead = pool.snapshot().waiting();
+        Borrower borrower = Borrower.on(as(pool, user));
+        await().until(() -> borrower.isDone() || pool.snapshot().waiting() > ahead);
+        clock.pass(time);
+        assertThat(userOf(borrower.connection())).isEqualTo(user);
     }
 
     @Test
